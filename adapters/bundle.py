@@ -8,38 +8,40 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Any, ClassVar, Final, Literal
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from adapters.errors import InputError, explain
 from adapters.litert import Classifier
+from adapters.topics import Name
 from pipelines.arrays import Floats
 from pipelines.damage.locator import LocatorModel
-from pipelines.damage.window import WINDOW_SAMPLES
+from pipelines.damage.track import CHANNELS, TRACK_BLOCKS
 from pipelines.engine import Models
 from pipelines.layout import Layout
 from pipelines.lookout.classifier import LookoutModel, View
-from pipelines.survival.cases import DAMAGE, MOTION_FEATURES, Cases
+from pipelines.survival.cases import Cases
 from pipelines.survival.forecast import SurvivalModel
-from pipelines.survival.trees import Trees
+from pipelines.survival.network import Network
 from pipelines.windowing.resampler import RATE_HZ
 
 REFERENCE = Path(__file__).with_name("reference.bundle")
-FORMAT: Final = 1
+MANIFEST = "manifest.json"
+FORMAT: Final = 2
 # What the models' inputs mean. It rises when a pipeline's features change.
-FEATURES: Final = 1
+FEATURES: Final = 2
 MOST_BYTES = 200_000_000
 # Quantized kernels round differently from one processor to another.
 ANSWER_TOLERANCE = 0.05
-TREES = ("loss", "soonest", "latest")
+NETWORKS = ("loss", "steep", "sound", "statics")
 
 
 class Manifest(BaseModel):
-    format: Literal[1]
-    features: Literal[1]
-    vessel: str
+    format: Literal[2]
+    features: Literal[2]
+    vessel: Name
     layout: Layout
     rate_hz: int = RATE_HZ
     channels: tuple[str, ...] = ("heave_m", "roll_deg", "pitch_deg")
@@ -58,6 +60,10 @@ class Manifest(BaseModel):
 class Drill:
     """Sensor data from a simulated voyage that the models were not trained on."""
 
+    # When the collision comes, and where: to starboard, at this share of her length.
+    BREACH_S: ClassVar[float] = 260.0
+    BREACH_SHARE: ClassVar[float] = 0.52
+
     motion: Floats  # [sample, (t, roll, pitch, heave, heading)]
     frame_t: Floats
     joints: Floats
@@ -70,8 +76,7 @@ class Contents:
     vessel_file: str
     named_files: dict[str, bytes]  # that the vessel file names
     network: bytes
-    prior: Floats
-    room_given_location: Floats
+    locator_tables: dict[str, Floats]  # the arrays of `LocatorModel`
     survival: SurvivalModel
     lookout: LookoutModel
     drill: Drill
@@ -92,20 +97,19 @@ def _answers(models: Models, questions: Any) -> dict[str, Floats]:
     }
     if models.locator and models.survival:
         answers["locator"] = np.array([models.locator.predict(w) for w in questions["windows"]])
-        answers |= {
-            name: getattr(models.survival, name).predict(questions["rows"]) for name in TREES
-        }
+        for name in NETWORKS:
+            network = getattr(models.survival, name)
+            answers[name] = network.predict(questions["rows"][:, : len(network.first) - 1])
     return answers
 
 
-def _questions(lookout: LookoutModel) -> dict[str, Floats]:
+def _questions(lookout: LookoutModel, survival: SurvivalModel) -> dict[str, Floats]:
     rng = np.random.default_rng(0)
-    ramp = np.linspace(0, 1, WINDOW_SAMPLES)[:, None]
-    windows = ramp * rng.normal(0, 1, (3, 1, 3)) + rng.normal(0, 0.1, (3, WINDOW_SAMPLES, 3))
+    windows = np.linspace(0, 1, TRACK_BLOCKS)[:, None] * rng.normal(0, 1, (3, 1, CHANNELS))
     return {
         # The first comes again last, which shows up a model that keeps state between calls.
         "windows": windows[[0, 1, 2, 0]].astype(np.float32),
-        "rows": rng.uniform(0, 10, (8, len(DAMAGE) + 1 + MOTION_FEATURES)),
+        "rows": rng.random((8, len(survival.loss.first))),
         "people": rng.normal(0, 1, (4, lookout.views[0].columns.max() + 1)),
     }
 
@@ -122,16 +126,16 @@ def _npz_of(record: Any) -> bytes:
 
 def write_bundle(path: Path, contents: Contents) -> None:
     survival, lookout = contents.survival, contents.lookout
-    tables = {"prior": contents.prior, "room_given_location": contents.room_given_location}
+    tables = contents.locator_tables
     locator = LocatorModel(survival.layout, Classifier(contents.network), **tables)
-    questions = _questions(lookout)
+    questions = _questions(lookout, survival)
     members = {
         "vessel.toml": contents.vessel_file.encode(),
         **{f"vessel/{name}": file for name, file in contents.named_files.items()},
         "locator.tflite": contents.network,
         "locator.npz": _npz(tables),
         "cases.npz": _npz_of(survival.cases),
-        **{f"trees-{name}.npz": _npz_of(getattr(survival, name)) for name in TREES},
+        **{f"survival-{name}.npz": _npz_of(getattr(survival, name)) for name in NETWORKS},
         **{f"lookout-{number}.npz": _npz_of(view) for number, view in enumerate(lookout.views)},
         "known-answers.npz": _npz(
             questions | _answers(Models(lookout, locator, survival), questions)
@@ -147,7 +151,7 @@ def write_bundle(path: Path, contents: Contents) -> None:
         accuracy=contents.accuracy,
         sha256={name: hashlib.sha256(member).hexdigest() for name, member in members.items()},
     )
-    members["manifest.json"] = manifest.model_dump_json(indent=1).encode()
+    members[MANIFEST] = manifest.model_dump_json(indent=1).encode()
     partial = path.with_name(f"{path.name}.partial")
     with zipfile.ZipFile(partial, "w") as archive:
         for name, member in members.items():
@@ -158,10 +162,8 @@ def write_bundle(path: Path, contents: Contents) -> None:
 
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
-            raise ValueError(f"it unpacks to over {MOST_BYTES:,} bytes")
         self._archive = archive
-        self.manifest = Manifest.model_validate_json(archive.read("manifest.json"))
+        self.manifest = Manifest.model_validate_json(archive.read(MANIFEST))
         for name, digest in self.manifest.sha256.items():
             if hashlib.sha256(archive.read(name)).hexdigest() != digest:
                 raise ValueError(f"{name} does not match its hash")
@@ -176,11 +178,14 @@ class _Reader:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[_Reader]:
+def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Whatever goes wrong with it, or with what is read from it, becomes an InputError."""
     remedy = "copy it again, or make a new one with `keelwatch commission`"
     try:
         with zipfile.ZipFile(path) as archive:
-            yield _Reader(archive)
+            if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
+                raise ValueError(f"it unpacks to over {MOST_BYTES:,} bytes")
+            yield archive
     except OSError as error:
         raise InputError(f"bundle {path}: {error.strerror or error}") from error
     except ValidationError as error:
@@ -198,6 +203,12 @@ def _opened(path: Path) -> Iterator[_Reader]:
         raise InputError(f"bundle {path} is damaged: {cause}; {remedy}") from error
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[_Reader]:
+    with opened_archive(path) as archive:
+        yield _Reader(archive)
+
+
 def load_bundle(path: Path, lookout_only: bool = False) -> Bundle:
     with _opened(path) as reader:
         manifest, layout = reader.manifest, reader.manifest.layout
@@ -205,11 +216,11 @@ def load_bundle(path: Path, lookout_only: bool = False) -> Bundle:
         models = Models(LookoutModel(tuple(views)))
         if not lookout_only:
             network = Classifier(reader.read("locator.tflite"))
-            trees = (Trees(**reader.arrays(f"trees-{name}")) for name in TREES)
+            networks = (Network(**reader.arrays(f"survival-{name}")) for name in NETWORKS)
             models = Models(
                 models.lookout,
                 LocatorModel(layout, network, **reader.arrays("locator")),
-                SurvivalModel(layout, Cases(**reader.arrays("cases")), *trees),
+                SurvivalModel(layout, Cases(**reader.arrays("cases")), *networks),
             )
         known = reader.arrays("known-answers")
         for name, answer in _answers(models, known).items():

@@ -2,36 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
-from math import hypot, nan
-from typing import Any, get_args
+from math import nan
+from typing import Any, NamedTuple, get_args
 
 import msgpack
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from adapters import nmea, payloads
+from adapters import payloads
 from adapters.errors import InputError, explain
+from adapters.imu import Imu
+from adapters.nmea import Nmea
+from adapters.skeletons import by_id, floor_of
 from adapters.topics import Route, Stream
 from pipelines import events
-from pipelines.arrays import Floats
-from pipelines.lookout.features import JOINTS
 
 # From a payload and its time of arrival. Raises InputError or ValidationError.
 Decoder = Callable[[bytes, float], Sequence[events.Event]]
 Read = Callable[[TypeAdapter[Any], bytes], Any]
 
-_SAMPLE = TypeAdapter(payloads.MotionSample)
+_IMU = TypeAdapter(payloads.ImuSample)
 _BATCH = TypeAdapter(payloads.MotionBatch)
 _LISTED_FRAME = TypeAdapter(payloads.SkeletonFrame[payloads.ListedJoints])
 _PACKED_FRAME = TypeAdapter(payloads.SkeletonFrame[payloads.ListedOrPackedJoints])
 _REPORT = TypeAdapter(payloads.CrewReport)
 _FLOOD = TypeAdapter(payloads.FloodSensor)
-_VOYAGE = TypeAdapter(payloads.VoyageFields)
 _COMMAND = TypeAdapter(payloads.BridgeCommand)
 _IDENTIFIED = TypeAdapter(payloads.Identified)
 _OBJECT = TypeAdapter(dict[str, Any])
-_MISSING = (nan, nan, nan)
 
 
 def _json(shape: TypeAdapter[Any], payload: bytes) -> Any:
@@ -46,9 +44,15 @@ def _msgpack(shape: TypeAdapter[Any], payload: bytes) -> Any:
     return shape.validator.validate_python(unpacked)
 
 
-def _motion(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:
+def _motion(
+    read: Read, source: str, imu: Imu, payload: bytes, arrived_t: float
+) -> list[events.Event]:
+    if b"roll_deg" not in payload and b"accel_m_s2" in payload:
+        raw = read(_IMU, payload)
+        filtered = imu.sample(raw.get("t", arrived_t), raw["accel_m_s2"], raw["gyro_deg_s"])
+        return [events.Motion(source, (filtered,) if filtered else ())]
     try:
-        one = read(_SAMPLE, payload)
+        one = read(payloads.SAMPLE, payload)
     except ValidationError as error:
         if not any(isinstance(each["input"], list) and each["loc"] for each in error.errors()):
             raise
@@ -74,33 +78,13 @@ def _samples(batch: dict[str, Any]) -> list[events.Sample]:
     return list(zip(*np.array(columns, float).tolist(), strict=True))
 
 
-def _joints(body: dict[str, Any]) -> Floats:
-    given = body["joints"]
-    if isinstance(given, bytes):
-        joints = np.frombuffer(given, "<f4")
-    else:
-        listed = [joint or _MISSING for joint in given] if None in given else given
-        joints = np.fromiter(chain.from_iterable(listed), np.float32, JOINTS * 3)
-    joints = joints.reshape(JOINTS, 3)
-    if 0 in (tracking := body.get("tracking") or ()):
-        return np.where(np.equal(tracking, 0)[:, None], np.float32(nan), joints)
-    return joints
-
-
-def _by_id(bodies: list[dict[str, Any]]) -> dict[str, Floats]:
-    return {body["id"]: _joints(body) for body in bodies}
-
-
 def _skeleton(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:
     frame = read(_LISTED_FRAME if read is _json else _PACKED_FRAME, payload)
     bodies = frame["bodies"]
     if len({body["id"] for body in bodies}) < len(bodies):
         raise InputError("bodies: two have the same id; send ids as strings, which do not round")
-    floor = frame.get("floor")
-    # A Kinect that cannot see the floor gives four zeros.
-    if floor and hypot(*floor[:3]) < 0.5:
-        floor = None
-    return [events.Skeletons(source, frame.get("t", arrived_t), partial(_by_id, bodies), floor)]
+    floor = floor_of(frame.get("floor"))
+    return [events.Skeletons(source, frame.get("t", arrived_t), partial(by_id, bodies), floor)]
 
 
 def _report(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:
@@ -125,8 +109,9 @@ def _flood(read: Read, source: str, payload: bytes, arrived_t: float) -> list[ev
 
 
 def _voyage(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:
-    fields = read(_VOYAGE, payload)
-    return [events.Voyage({name: value for name, value in fields.items() if value is not None})]
+    given = read(payloads.VOYAGE, payload)
+    fields = {name: value for name, value in given.items() if value is not None}
+    return [events.Voyage(fields.pop("t", arrived_t), fields)]
 
 
 def _command(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:
@@ -134,13 +119,12 @@ def _command(read: Read, source: str, payload: bytes, arrived_t: float) -> list[
         fields = read(_COMMAND, payload)
     except ValidationError as error:
         return [events.Rejected("cmd", explain(error), read(_IDENTIFIED, payload).get("id"))]
-    expired = fields.pop("expires_t") < arrived_t
-    return [events.Command(**fields, from_bridge=source == "bridge", expired=expired)]
+    late_s = arrived_t - fields.pop("expires_t")
+    return [events.Command(**fields, origin=source, late_s=late_s)]
 
 
 _READERS = {"json": _json, "msgpack": _msgpack}
 _STREAMS = {
-    "motion": _motion,
     "skeleton": _skeleton,
     "report": _report,
     "flood": _flood,
@@ -149,11 +133,38 @@ _STREAMS = {
 }
 
 
-def decoder(route: Route) -> Decoder:
-    if route.stream not in _STREAMS:
+class Fitting(NamedTuple):
+    """What the settings say of a sensor that its codec must know."""
+
+    is_flat: bool = True
+    context: str | None = None
+
+
+def read_object(codec: str, payload: bytes) -> dict[str, Any]:
+    return dict(_READERS[codec](_OBJECT, payload))
+
+
+def decoder(route: Route, fitting: Fitting = Fitting()) -> Decoder:  # noqa: B008
+    """A decoder may remember earlier messages, so each topic has its own."""
+    stream, source, codec = route
+    if stream not in {"motion", *_STREAMS}:
         raise InputError(f"the stream must be one of {', '.join(get_args(Stream))}")
-    if (route.stream, route.format) == ("motion", "nmea"):
-        return partial(nmea.decode, route.source)
-    if route.format not in _READERS:
-        raise InputError("the format must be json or msgpack, or nmea for motion")
-    return partial(_STREAMS[route.stream], _READERS[route.format], route.source)
+    match stream, codec:
+        case "motion", "json" | "msgpack":
+            return partial(_motion, _READERS[codec], source, Imu(fitting.is_flat))
+        case _, "json" | "msgpack":
+            return partial(_STREAMS[stream], _READERS[codec], source)
+        case "motion" | "voyage", "nmea":
+            return Nmea(stream, source)
+        case "motion" | "voyage", "signalk":
+            from adapters.signalk import SignalK  # its schemas take time and memory to build
+
+            return SignalK(stream, source, fitting.context)
+        case "skeleton", "kinect2" | "azure-kinect":
+            from adapters.kinect import azure_kinect, kinect2
+
+            return partial(kinect2 if codec == "kinect2" else azure_kinect, source)
+    raise InputError(
+        "the format must be json or msgpack; nmea or signalk for motion and voyage; "
+        "or kinect2 or azure-kinect for skeletons"
+    )

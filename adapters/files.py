@@ -1,9 +1,12 @@
-"""Opens the text files that users bring."""
+"""Opens the text files that users bring, and holds a state directory."""
 
+import fcntl
 import gzip
+import os
 import tomllib
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,3 +57,18 @@ def read_toml(path: Path, model: type[Model]) -> Model:
         return model.model_validate(toml_values(path))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Two writers would give the same number to different changes."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"another keelwatch is using {folder}") from error
+        except OSError:
+            pass  # whoever writes there will say what is wrong with it
+        yield

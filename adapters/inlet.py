@@ -2,54 +2,19 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, Self
+from typing import get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ValidationError
 
 from adapters import topics
 from adapters.codecs import Decoder, decoder
 from adapters.errors import InputError, explain
+from adapters.mapping import MappedTopic
 from adapters.payloads import MOST_PAYLOAD_BYTES
-from pipelines.events import Event, Motion, Rejected
+from pipelines.events import Command, Event, Rejected
 
 REMEMBERED_TOPICS = 256
-
-
-class MappedTopic(BaseModel):
-    """A topic that the ship already has."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    topic: str = Field(pattern=r"^[^#+\p{C}]+$")
-    stream: topics.Stream
-    format: topics.Format
-    source: topics.Name
-    reverse: frozenset[Literal["roll", "pitch", "heave"]] = frozenset()
-
-    @property
-    def route(self) -> topics.Route:
-        return topics.Route(self.stream, self.source, self.format)
-
-    @model_validator(mode="after")
-    def _has_a_codec(self) -> Self:
-        if self.format == "nmea" and self.stream != "motion":
-            raise ValueError("the format nmea is for the motion stream only")
-        return self
-
-
-def _reversing(decode: Decoder, axes: frozenset[str]) -> Decoder:
-    roll, pitch, heave = (-1 if axis in axes else 1 for axis in ("roll", "pitch", "heave"))
-
-    def turned(motion: Motion) -> Motion:
-        samples = [
-            (t, roll * r, pitch * p, heave * h, course) for t, r, p, h, course in motion.samples
-        ]
-        return motion._replace(samples=samples)
-
-    return lambda payload, arrived_t: [
-        turned(event) if isinstance(event, Motion) else event
-        for event in decode(payload, arrived_t)
-    ]
+STREAMS: tuple[str, ...] = get_args(topics.Stream)
 
 
 class Inlet:
@@ -58,12 +23,33 @@ class Inlet:
         self._mapped = {each.topic: each for each in mapped}
         self._find = lru_cache(REMEMBERED_TOPICS)(self._find_afresh)
 
-    @property
-    def subscriptions(self) -> list[str]:
+    def subscriptions(self, *streams: str) -> list[str]:
+        """To these streams, or to all of them."""
+        streams = streams or STREAMS
         # A broker may deliver a message once for each subscription that matches it.
+        own = tuple(topics.topic(self._vessel, f"in/{each}/") for each in STREAMS)
+        mapped = [
+            topic
+            for topic, each in self._mapped.items()
+            if each.stream in streams and not topic.startswith(own)
+        ]
+        return [*(topics.topic(self._vessel, f"in/{each}/#") for each in streams), *mapped]
+
+    def with_strays(self, *streams: str) -> list[str]:
+        """To these streams, and to the whole of `in/`, where a misspelt one may be."""
         own = topics.topic(self._vessel, "in/")
-        elsewhere = [topic for topic in self._mapped if not topic.startswith(own)]
-        return [*topics.subscriptions(self._vessel), *elsewhere]
+        return [f"{own}#", *(e for e in self.subscriptions(*streams) if not e.startswith(own))]
+
+    def stream_of(self, topic: str) -> str | None:
+        """Even if the rest of the topic is wrong."""
+        if mapped := self._mapped.get(topic):
+            return mapped.stream
+        match topic.split("/", 4):
+            case [topics.ROOT, self._vessel, "cmd", *_]:
+                return "cmd"
+            case [topics.ROOT, self._vessel, "in", stream, *_] if stream in STREAMS:
+                return stream
+        return None
 
     def events(
         self, topic: str, payload: bytes, retained: bool, arrived_t: float
@@ -75,6 +61,11 @@ class Inlet:
                 raise InputError(
                     f"{len(payload):,} bytes is over the limit of {MOST_PAYLOAD_BYTES:,}"
                 )
+            if retained and stream == "cmd":
+                return [
+                    each._replace(retained=True) if isinstance(each, Command) else each
+                    for each in decode(payload, arrived_t)
+                ]
             if retained and stream != "flood":
                 raise InputError(
                     "it was retained, so its age is unknown; publish it without retain"
@@ -87,8 +78,7 @@ class Inlet:
 
     def _find_afresh(self, topic: str) -> tuple[str, Decoder]:
         if mapped := self._mapped.get(topic):
-            decode = decoder(mapped.route)
-            return mapped.stream, _reversing(decode, mapped.reverse) if mapped.reverse else decode
+            return mapped.stream, mapped.decoder()
         vessel, subtopic = topics.split(topic) or (None, "")
         if vessel != self._vessel:
             raise InputError(f"the topic is not under {topics.topic(self._vessel, '')}, or mapped")

@@ -15,6 +15,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 from pydantic import BaseModel, Field, field_validator
 
 from adapters.errors import InputError
@@ -23,9 +24,10 @@ from adapters.files import read_text
 KEEPALIVE_S = 10
 RETRY_S = CHORES_EVERY_S = 1.0
 CONNECT_TIMEOUT_S = 2.0
+DRAIN_S = 0.05
 # An MQTT 5 broker holds back anything larger, which paho would otherwise take into memory whole.
 MOST_PACKET_BYTES = 16_000_000
-MOST_QUEUED = 1000
+MOST_QUEUED = 5000
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 log = structlog.get_logger()
@@ -39,7 +41,8 @@ class BrokerSettings(BaseModel):
     username: str | None = Field(None, description="The account on the broker.")
     password_file: Path | None = Field(None, description="A file that holds its password.")
     ca_file: Path | None = Field(None, description="Who to trust for TLS, in place of the system.")
-    cert_file: Path | None = Field(None, description="A client certificate and its key, in PEM.")
+    cert_file: Path | None = Field(None, description="A client certificate, in PEM.")
+    key_file: Path | None = Field(None, description="Its key, if that is not in the same file.")
 
     @field_validator("mqtt_version", mode="before")
     @classmethod
@@ -73,9 +76,10 @@ def _tls(settings: BrokerSettings) -> ssl.SSLContext | None:
     try:
         context = ssl.create_default_context(cafile=settings.ca_file)
         if settings.cert_file:
-            context.load_cert_chain(settings.cert_file)
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
     except OSError as error:
-        files = " or ".join(str(each) for each in (settings.ca_file, settings.cert_file) if each)
+        given = settings.ca_file, settings.cert_file, settings.key_file
+        files = " or ".join(str(each) for each in given if each)
         raise InputError(f"{files} cannot be used for TLS: {error}") from error
     return context
 
@@ -91,7 +95,7 @@ class Link:
         settings: BrokerSettings,
         client_id: str,
         subscriptions: Sequence[str] = (),
-        on_message: Callable[[str, bytes, bool], None] = lambda *_: None,
+        on_message: Callable[[str, bytes, bool], object] = lambda *_: None,
         on_connect: Callable[[], None] = lambda: None,
         will: Callable[[], Message] | None = None,
     ) -> None:
@@ -102,36 +106,65 @@ class Link:
         self._password = read_text(file).rstrip("\r\n") if file else None
         self._client: paho.Client | None = None
         self._last_sent: paho.MQTTMessageInfo | None = None
-        self._readable = select.poll()
+        self._heard: list[paho.MQTTMessage] = []
         self._retry_s = self._chores_s = 0.0
-        self.is_connected = False
+        self.is_connected = False  # and subscribed
         self.trouble: str | None = None
+        self.messages = 0
 
     def poll(self, timeout_s: float) -> None:
-        """Handle at most one packet, waiting this long for it."""
-        if self._client is None:
-            if time.monotonic() < self._retry_s:
-                time.sleep(timeout_s)
-            else:
+        """Wait this long for something to come, and handle what has."""
+        self.tend()
+        if wait([self], timeout_s):
+            self.drain(time.monotonic() + DRAIN_S)
+
+    def tend(self) -> None:
+        """Connect, write and keep alive, as far as each is due."""
+        now_s = time.monotonic()
+        if (client := self._client) is None:
+            if now_s >= self._retry_s:
                 self._connect()
-        elif result := self._turn(self._client, timeout_s):
+            return
+        if client.want_write():
+            self._check(client.loop_write())
+        if now_s >= self._chores_s:
+            self._chores_s = now_s + CHORES_EVERY_S
+            self._check(client.loop_misc())
+
+    def drain(self, until_s: float) -> bool:
+        """Handle what has come, until this time. Say whether that was all of it."""
+        while client := self._client:
+            self._check(client.loop_read())
+            heard, self._heard = self._heard, []
+            for each in heard:
+                self.messages += 1
+                self._on_message(each.topic, bytes(each.payload), each.retain)
+            if not (heard or wait([self], 0)):
+                break
+            if time.monotonic() >= until_s:
+                return False
+        return True
+
+    def _check(self, result: MQTTErrorCode) -> None:
+        if result:
             self._drop(paho.error_string(result))
 
-    def _turn(self, client: paho.Client, timeout_s: float) -> MQTTErrorCode:
-        # paho's whole loop is needed only for writing, keepalives and what TLS has buffered.
-        if (now_s := time.monotonic()) >= self._chores_s or self._tls or client.want_write():
-            self._chores_s = now_s + CHORES_EVERY_S
-            return client.loop(timeout_s)
-        return (
-            client.loop_read() if self._readable.poll(timeout_s * 1000) else paho.MQTT_ERR_SUCCESS
-        )
+    @property
+    def connection(self) -> Any:
+        return self._client and self._client.socket()
+
+    @property
+    def is_writing(self) -> bool:
+        return bool(self._client and self._client.want_write())
 
     def publish(self, message: Message) -> None:
         if self._client and self.is_connected:
             sent = self._client.publish(*message)
             if sent.rc == paho.MQTT_ERR_QUEUE_SIZE:
                 self._drop("the broker has stopped acknowledging")
-            elif sent.rc == paho.MQTT_ERR_SUCCESS and message.qos:
+            elif sent.rc or not self._client.socket():
+                self._drop("the connection was lost")
+            elif message.qos:
                 self._last_sent = sent
 
     def flush(self, timeout_s: float) -> bool:
@@ -162,10 +195,9 @@ class Link:
         client.connect_timeout = CONNECT_TIMEOUT_S
         client.max_queued_messages_set(MOST_QUEUED)
         client.on_socket_open = _send_at_once
-        client.on_connect, client.on_subscribe = self._connected, _subscribed
-        client.on_message = lambda _, __, got: self._on_message(
-            got.topic, bytes(got.payload), got.retain
-        )
+        client.on_connect, client.on_subscribe = self._connected, self._subscribed
+        # Handled outside the callback, where paho would put off writing what is published.
+        client.on_message = lambda _, __, got: self._heard.append(got)
         if settings.username:
             client.username_pw_set(settings.username, self._password)
         if self._tls:
@@ -183,9 +215,8 @@ class Link:
         except OSError as error:
             self._drop(str(error))
         else:
-            if connection := client.socket():
-                self._client, self._readable = client, select.poll()
-                self._readable.register(connection, select.POLLIN)
+            if client.socket():
+                self._client = client
             else:
                 self._drop("the broker closed the connection")
 
@@ -196,17 +227,49 @@ class Link:
             hint = "; set mqtt_version" if "protocol" in str(reason) else ""
             self._drop(f"the broker refused: {reason}{hint}")
             return
-        self.is_connected, self.trouble = True, None
-        log.info("connected", broker=self._settings.broker)
         if self._subscriptions:
+            self._subscribe(client)
+        else:
+            self._subscribed(client, None, 0, [], None)
+
+    def listen_to(self, subscriptions: Sequence[str]) -> None:
+        """The new ones begin before the old ones end, so nothing that is in both is missed."""
+        if self._client and self.is_connected and subscriptions != self._subscriptions:
+            old, self._subscriptions = set(self._subscriptions) - set(subscriptions), subscriptions
+            self._subscribe(self._client)
+            if old:
+                self._client.unsubscribe(list(old))
+
+    def _subscribe(self, client: paho.Client) -> None:
+        if self._settings.mqtt_version == "5":
+            # So that a command which is published retained is known for one even as it comes.
+            client.subscribe(
+                [
+                    (topic, SubscribeOptions(1, noLocal=True, retainAsPublished="/cmd/" in topic))
+                    for topic in self._subscriptions
+                ]
+            )
+        else:
             client.subscribe([(topic, 1) for topic in self._subscriptions])
-        self._on_connect()
+
+    def _subscribed(
+        self, _: paho.Client, __: Any, ___: int, reasons: list[ReasonCode], ____: Any
+    ) -> None:
+        for topic, reason in zip(self._subscriptions, reasons, strict=False):
+            if reason.is_failure:
+                log.error("the broker refused a subscription", topic=topic, cause=str(reason))
+        if not self.is_connected:
+            self.is_connected, self.trouble = True, None
+            log.info("connected", broker=self._settings.broker, client=self._client_id)
+            self._on_connect()
 
     def _drop(self, cause: str) -> None:
         if time.monotonic() < self._retry_s and self._client is None:
             return  # the cause that came first is the telling one
         if cause != self.trouble:
-            log.warning("no broker", broker=self._settings.broker, cause=cause)
+            log.warning(
+                "no broker", broker=self._settings.broker, client=self._client_id, cause=cause
+            )
         if self._client and (connection := self._client.socket()):
             connection.close()
         self._client, self._last_sent, self.is_connected, self.trouble = None, None, False, cause
@@ -218,7 +281,10 @@ def _send_at_once(_: paho.Client, __: Any, connection: Any) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def _subscribed(_: paho.Client, __: Any, ___: int, reasons: list[ReasonCode], ____: Any) -> None:
-    for reason in reasons:
-        if reason.is_failure:
-            log.error("the broker refused a subscription", cause=str(reason))
+def wait(links: Sequence[Link], timeout_s: float) -> list[Link]:
+    """Give the links that have something to read, once any has, or has room to write."""
+    by_socket = {each.connection: each for each in links if each.connection}
+    buffered = [e for s, e in by_socket.items() if isinstance(s, ssl.SSLSocket) and s.pending()]
+    writing = [connection for connection, each in by_socket.items() if each.is_writing]
+    readable = select.select(list(by_socket), writing, [], 0 if buffered else timeout_s)[0]
+    return [*buffered, *map(by_socket.__getitem__, readable)]

@@ -3,16 +3,25 @@
 These are TypedDicts because pydantic checks one without building an object for each joint.
 """
 
-from typing import Annotated, Generic, Literal, NotRequired, TypeVar
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, ConfigDict, Discriminator, Field, StrictBool, Tag, with_config
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StrictBool,
+    Tag,
+    TypeAdapter,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from adapters.topics import Name
 from pipelines.events import Verb
 from pipelines.layout import Side
-from pipelines.lookout.features import JOINTS
+from pipelines.lookout.joints import JOINTS
 
 MOST_PAYLOAD_BYTES = 1_000_000
 MOST_SAMPLES = 20_000
@@ -31,6 +40,8 @@ Roll = Annotated[float, _within(-180, 180)]
 Pitch = Annotated[float, _within(-90, 90)]
 Heave = Annotated[float, _within(-100, 100)]
 Heading = Annotated[float, _within(-360, 360)]
+Acceleration = Annotated[float, _within(-200, 200)]
+Rate = Annotated[float, _within(-2000, 2000)]
 Metres = Annotated[float, _within(-REACH_M, REACH_M)]
 Label = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[^\p{C}]+$")]
 Item = TypeVar("Item")
@@ -52,6 +63,12 @@ class MotionBatch(TypedDict):
     pitch_deg: Series[Pitch]
     heave_m: NotRequired[Series[Heave | None] | None]
     heading_deg: NotRequired[Series[Heading | None] | None]
+
+
+class ImuSample(TypedDict):
+    t: NotRequired[Time]
+    accel_m_s2: tuple[Acceleration, Acceleration, Acceleration]
+    gyro_deg_s: tuple[Rate, Rate, Rate]
 
 
 def _within_reach(packed: bytes) -> bytes:
@@ -114,8 +131,14 @@ class FloodSensor(TypedDict):
 
 
 class VoyageFields(TypedDict, total=False):
+    t: Time | None
     mode: Literal["under_way", "anchored", "moored"] | None
     rate_of_turn_deg_min: Annotated[float, _within(-3600, 3600)] | None
+    speed_kn: Annotated[float, _within(-100, 100)] | None
+    wind_speed_kn: Annotated[float, _within(0, 200)] | None
+    wind_angle_deg: Heading | None
+    draught_m: Annotated[float, _within(0.05, 35)] | None
+    gm_m: Annotated[float, _within(0.01, 30)] | None
     ballasting: StrictBool | None
     cargo_work: StrictBool | None
 
@@ -128,3 +151,7 @@ class BridgeCommand(TypedDict):
     expires_t: Time
     alert: NotRequired[Name]
     occurrence: NotRequired[int]
+
+
+SAMPLE: TypeAdapter[Any] = TypeAdapter(MotionSample)
+VOYAGE: TypeAdapter[Any] = TypeAdapter(VoyageFields)

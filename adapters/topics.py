@@ -7,12 +7,18 @@ from pydantic import StringConstraints
 from adapters.errors import InputError
 
 ROOT = "keelwatch"
+# Under a vessel, beside `in/`, `alert/`, `state/`, `reply/` and `status`.
+BRIDGE_COMMANDS, SHORE_COMMANDS, PANEL_COMMANDS = "cmd/bridge", "cmd/shore", "cmd/nmea"
+NMEA_OUT, SIGNALK_OUT = "out/nmea", "out/signalk"
+LAYOUT, SUMMARY, DRILL, DRILL_START = "layout", "summary/watch", "drill/", "drill/start"
+HEARTBEAT, HISTORY, SHORE_STATE = "shore/heartbeat", "shore/history", "shore/state"
+RECEIPT, LINK, UPDATE_REQUEST, UPDATE_REPLY = "receipt", "link", "update/request", "update/reply"
 
 # Safe as one level of a topic: no separator, wildcard or control character.
 Name = Annotated[str, StringConstraints(pattern=r"^[\w][\w.:@-]*$", max_length=64)]
 
 Stream = Literal["motion", "skeleton", "report", "flood", "voyage"]
-Format = Literal["json", "msgpack", "nmea"]
+Format = Literal["json", "msgpack", "nmea", "signalk", "kinect2", "azure-kinect"]
 
 
 class Route(NamedTuple):
@@ -31,10 +37,6 @@ def input_subtopic(route: Route) -> str:
     return "/".join(("in", *route))
 
 
-def subscriptions(vessel: str) -> list[str]:
-    return [topic(vessel, "in/#"), topic(vessel, "cmd/+")]
-
-
 def split(whole: str) -> tuple[str, str] | None:
     """Give the vessel and the rest of one of our topics, or None for any other."""
     match whole.split("/", 2):
@@ -43,8 +45,10 @@ def split(whole: str) -> tuple[str, str] | None:
     return None
 
 
-def is_inbound(subtopic: str) -> bool:
-    return subtopic.startswith(("in/", "cmd/"))
+def is_input(whole: str) -> bool:
+    """A topic that is not ours may be one that the settings map."""
+    ours = split(whole)
+    return ours is None or ours[1].startswith(("in/", "cmd/"))
 
 
 def route_of(subtopic: str) -> Route:

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -16,7 +17,10 @@ from adapters.bundle import REFERENCE, Drill, load_drill
 from adapters.embedded_broker import embedded_broker
 from adapters.errors import InputError
 from adapters.mqtt import BrokerSettings, Link
+from adapters.page_settings import PageSettings
 from adapters.recordings.record import Record, motion_record, skeleton_record
+from adapters.web import serving
+from agent.console.server import Console
 from agent.demo_screen import Lines, Screen
 from agent.play import paced
 
@@ -62,12 +66,32 @@ def _daemon(broker: BrokerSettings) -> Iterator[Callable[[], None]]:
                 process.terminate()
 
 
-def demo(headless: bool, as_json: bool, speed: float) -> None:
+@contextmanager
+def _console(broker: BrokerSettings, port: int | None) -> Iterator[str]:
+    console, stop = Console(broker, VESSEL), threading.Event()
+
+    def run() -> None:
+        with closing(console.link):
+            while not stop.is_set():
+                console.turn()
+
+    with serving(PageSettings(port=port), 0, console.routes) as address:
+        (thread := threading.Thread(target=run, daemon=True)).start()
+        try:
+            yield address
+        finally:
+            stop.set()
+            thread.join()
+
+
+def demo(headless: bool, as_json: bool, speed: float, port: int | None) -> None:
     drill, heard = load_drill(REFERENCE), set()
     live = sys.stdout.isatty() and not (headless or as_json)
     with ExitStack() as stack:
         broker = stack.enter_context(embedded_broker())
-        view = Screen(broker.broker, speed) if live else Lines(as_json)
+        address = stack.enter_context(_console(broker, port))
+        view = Screen(broker.broker, address, speed) if live else Lines(as_json)
+        view.draw(f"The console is at {address}")
 
         def on_message(topic: str, payload: bytes, retained: bool) -> None:
             heard.add(topic)

@@ -41,8 +41,9 @@ class Lines:
 
 
 class Screen:
-    def __init__(self, broker: str, speed: float) -> None:
+    def __init__(self, broker: str, console: str, speed: float) -> None:
         self._title = f"Keelwatch demo: EXERCISE, simulated sensors at {speed:g}x, on {broker}"
+        self._console = f"The console is at {console}"
         self._heard: dict[str, dict[str, Any]] = {}
         self._motion = {"roll_deg": 0.0, "pitch_deg": 0.0}
         self._trace: deque[float] = deque(maxlen=60)
@@ -67,7 +68,7 @@ class Screen:
         width = shutil.get_terminal_size().columns - 1
         reach = max([4.0, *map(abs, self._trace)]) * 1.01
         trace = "".join(_BARS[int((roll / reach + 1) * len(_BARS) / 2)] for roll in self._trace)
-        lines = [self._title, note, ""]
+        lines = [self._title, self._console, note, ""]
         lines += [
             "roll {roll_deg:+5.1f}°  pitch {pitch_deg:+4.1f}°".format(**self._motion),
             trace,

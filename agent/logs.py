@@ -2,12 +2,23 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
 
 LINES_A_MINUTE = 60
 
 log = structlog.get_logger()
+
+
+class _Stderr:
+    """A log on a full disk must not stop an alert."""
+
+    def msg(self, line: str) -> None:
+        with suppress(OSError):
+            print(line, file=sys.stderr, flush=True)
+
+    debug = info = warning = error = msg
 
 
 def configure_logs(level: int = logging.INFO) -> None:
@@ -23,7 +34,7 @@ def configure_logs(level: int = logging.INFO) -> None:
             *render,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )
 
 

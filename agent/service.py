@@ -2,46 +2,43 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from adapters import topics
-from adapters.bundle import REFERENCE, load_bundle
 from adapters.errors import InputError
 from adapters.inlet import Inlet
 from adapters.journal import Memory
 from agent.logs import BoundedLog
+from agent.models import Loaded
 from agent.settings import Settings
-from pipelines.engine import Engine, Models, Output
+from pipelines.engine import Engine, Output
 from pipelines.events import Event, Fault, Rejected, Tick
+from pipelines.thresholds import Thresholds
 
 SCHEMA = 1
 TICK_S = 1.0
+REMEMBERED_EPOCHS = 20
 
 
 class Publication(NamedTuple):
     topic: str
     payload: dict[str, Any]
-    is_alert: bool = False
-    retain: bool = True
+    kind: str  # the first level under the vessel
+
+    @property
+    def is_alert(self) -> bool:
+        return self.kind == "alert"
+
+    @property
+    def retain(self) -> bool:
+        return self.kind != "reply"
 
 
-class Loaded(NamedTuple):
-    models: Models
-    name: str | None
-    vessel: str | None  # that it was commissioned for
-
-
-def load_models(bundle: str | None) -> Loaded:
-    if bundle is None:
-        # People move alike on every ship, so the lookout needs no commissioning.
-        return Loaded(load_bundle(REFERENCE, lookout_only=True).models, None, None)
-    is_reference = bundle == "reference"
-    loaded = load_bundle(REFERENCE if is_reference else Path(bundle))
-    return Loaded(
-        loaded.models, loaded.manifest.name, None if is_reference else loaded.manifest.vessel
-    )
+@cache
+def our_version() -> str:
+    return version("keelwatch")
 
 
 class Service:
@@ -50,11 +47,13 @@ class Service:
     def __init__(self, settings: Settings, vessel: str, loaded: Loaded, now_s: float) -> None:
         if loaded.vessel not in {None, vessel}:
             raise InputError(f"bundle {settings.bundle} is for {loaded.vessel!r}, not {vessel!r}")
-        self._settings, self.vessel, self._loaded = settings, vessel, loaded
-        self._engine = Engine(settings, loaded.models, now_s)
-        self._log = BoundedLog(now_s)
-        self._version = version("keelwatch")
-        self._epoch = secrets.token_hex(6)
+        self.settings, self.vessel, self.loaded = settings, vessel, loaded
+        self.engine = Engine(settings, loaded.models, now_s)
+        self.log = BoundedLog(now_s)
+        self.instance = secrets.token_hex(4)  # of this process
+        self.epochs = [secrets.token_hex(6)]  # the present one last
+        self.is_sound = True  # its last tick went through
+        self._summaries = 0
         self._retained: dict[str, Publication] = {}
         self.inlet = Inlet(vessel, settings.inputs)
 
@@ -65,72 +64,102 @@ class Service:
             outputs: list[Output] = []
             for event in self.inlet.events(topic, payload, retained, t):
                 if type(event) is Rejected:
-                    self._log.warn("message rejected", topic=topic[:200], cause=event.cause)
-                outputs += self._engine.step(event, now_s)
+                    self.log.warn("message rejected", topic=topic[:200], cause=event.cause)
+                outputs += self.engine.step(event, now_s)
         except Exception:
             outputs += self._survive(topic[:200], now_s)
         return self._publications(outputs, t) if outputs else []
 
     def tick(self, now_s: float, t: float) -> list[Publication]:
-        self._log.tick(now_s)
-        return self.handle(Tick(), now_s, t)
+        self.log.tick(now_s)
+        self.is_sound = True
+        return self.handle(Tick(t), now_s, t)
 
     def handle(self, event: Event, now_s: float, t: float) -> list[Publication]:
         try:
-            outputs = self._engine.step(event, now_s)
+            outputs = self.engine.step(event, now_s)
         except Exception:
+            self.is_sound &= not isinstance(event, Tick)
             outputs = self._survive(type(event).__name__, now_s)
         return self._publications(outputs, t)
 
     def _survive(self, cause: str, now_s: float) -> list[Output]:
         """A bug in one pipeline must not silence the others, nor pass unseen."""
-        self._log.warn("internal error", handling=cause, exc_info=True)
-        return self._engine.step(Fault("internal", "has had an internal error"), now_s)
+        self.log.warn("internal error", handling=cause, exc_info=True)
+        return self.engine.step(Fault("internal", "has had an internal error"), now_s)
 
     def _publications(self, outputs: Sequence[Output], t: float) -> list[Publication]:
         publications = []
         for subtopic, payload in outputs:
             kind = subtopic.partition("/")[0]
-            payload = self._envelope(t) | payload
+            payload = self.envelope(t) | payload
             if kind == "alert":
-                payload |= {"epoch": self._epoch, "bundle": self._loaded.name}
+                payload |= {"epoch": self.epochs[-1], "bundle": self.loaded.name}
+            elif kind == "summary":
+                self._summaries += 1
+                payload |= {"epoch": self.epochs[-1], "number": self._summaries}
             elif kind == "status":
-                payload |= {"version": self._version, "bundle": self._loaded.name}
-            topic = topics.topic(self.vessel, subtopic)
-            publications.append(Publication(topic, payload, kind == "alert", kind != "reply"))
+                payload |= self.identity()
+            publications.append(Publication(topics.topic(self.vessel, subtopic), payload, kind))
         self._retained |= {each.topic: each for each in publications if each.retain}
         return publications
 
-    def _envelope(self, t: float) -> dict[str, Any]:
+    def envelope(self, t: float) -> dict[str, Any]:
         return {
             "schema": SCHEMA,
             "vessel": self.vessel,
             "t": round(t, 3),
-            "commissioned": self._loaded.vessel is not None,
-            "exercise": self._settings.exercise,
+            "commissioned": self.loaded.vessel is not None,
+            "exercise": self.settings.exercise,
         }
 
-    def retained(self) -> Iterable[Publication]:
+    def identity(self) -> dict[str, Any]:
+        return {"version": our_version(), "bundle": self.loaded.name, "instance": self.instance}
+
+    def in_force(self, t: float) -> dict[str, Any]:
+        """What decides the alerts. It holds nothing secret."""
+        deciding = {"vessel", "bundle", "inputs", "exercise", *Thresholds.model_fields}
+        settings = self.settings.model_dump(mode="json", include=deciding)
+        return self.envelope(t) | self.identity() | {"settings": settings}
+
+    def use(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self.engine.use(loaded.models)
+
+    def renew_epoch(self, unsaved: Iterable[dict[str, Any]]) -> None:
+        """A restart would forget these changes, and give their numbers to others."""
+        self.epochs = [*self.epochs[-REMEMBERED_EPOCHS:], secrets.token_hex(6)]
+        for payload in unsaved:
+            payload["epoch"] = self.epochs[-1]
+
+    def retained(self) -> list[Publication]:
         """Everything that the broker should be holding, alerts first and in their order."""
         return sorted(
             self._retained.values(), key=lambda each: each.payload.get("seq", float("inf"))
         )
 
-    def farewell(self, reason: str, t: float) -> Publication:
-        payload = {"online": False, "reason": reason, "version": self._version}
-        return Publication(topics.topic(self.vessel, "status"), self._envelope(t) | payload)
+    def latest(self, subtopic: str) -> dict[str, Any] | None:
+        publication = self._retained.get(topics.topic(self.vessel, subtopic))
+        return publication.payload if publication else None
+
+    def farewell(self, reason: str, t: float) -> dict[str, Any]:
+        return self.envelope(t) | {"online": False, "reason": reason} | self.identity()
 
     def memory(self) -> Memory:
-        alerts = {topic: each.payload for topic, each in self._retained.items() if each.is_alert}
         return Memory(
-            vessel=self.vessel, epoch=self._epoch, alerts=alerts, engine=self._engine.snapshot()
+            vessel=self.vessel,
+            epoch=self.epochs[-1],
+            earlier_epochs=self.epochs[:-1],
+            summaries=self._summaries,
+            alerts={topic: each.payload for topic, each in self._retained.items() if each.is_alert},
+            engine=self.engine.snapshot(),
         )
 
     def restore(self, memory: Memory, now_s: float) -> None:
-        engine = Engine(self._settings, self._loaded.models, now_s)
+        engine = Engine(self.settings, self.loaded.models, now_s)
         engine.restore(memory.engine, now_s)
-        self._engine, self._epoch = engine, memory.epoch
+        self.engine, self._summaries = engine, memory.summaries
+        self.epochs = [*memory.earlier_epochs, memory.epoch]
         self._retained = {
-            topic: Publication(topic, payload, is_alert=True)
-            for topic, payload in memory.alerts.items()
+            topic: Publication(topic, payload, "alert") for topic, payload in memory.alerts.items()
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 from pydantic_settings import (
@@ -15,13 +15,27 @@ from pydantic_settings import (
 
 from adapters.errors import InputError, explain
 from adapters.files import toml_values
-from adapters.inlet import MappedTopic
+from adapters.mapping import MappedTopic
 from adapters.mqtt import BrokerSettings
+from adapters.page_settings import PageSettings
 from adapters.topics import Name
-from pipelines.thresholds import Thresholds
+from pipelines.thresholds import Section, Thresholds
 
 
-class Settings(Thresholds, BrokerSettings, BaseSettings):
+class RecorderSettings(Section):
+    enabled: bool = Field(True, description="Keep a black box in the state directory.")
+    most_mb: float = Field(500.0, ge=0.1, description="Its size, which old files make way for.")
+    skeletons: bool = Field(False, description="Record the cameras too. Tell the crew.")
+
+
+class PanelSettings(Section):
+    nmea: bool = Field(False, description="Speak ALF, ALC, ARC and HBT, and take ACN.")
+    talker: str = Field("U1", pattern=r"^[A-Z][A-Z0-9]$", description="In those sentences.")
+    mnemonic: str = Field("KWT", pattern=r"^[A-Z0-9]{3}$", description="The maker's code in them.")
+    signalk: bool = Field(False, description="Publish alerts as Signal K notifications.")
+
+
+class Settings(Thresholds, BrokerSettings, PageSettings, BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="KEELWATCH_",
         env_nested_delimiter="__",
@@ -33,20 +47,32 @@ class Settings(Thresholds, BrokerSettings, BaseSettings):
 
     vessel: Name | None = Field(None, description="The ship's id in every topic. `run` needs it.")
     state_dir: Path | None = Field(
-        None, description="Holds the journal. Unset, it is `~/.local/state/keelwatch/<vessel>`."
+        None,
+        description="For the journal and more. Unset: `~/.local/state/keelwatch/<vessel>`.",
     )
     bundle: str | None = Field(None, description="The ship's bundle, or `reference`.")
     exercise: bool = Field(False, description="Marks every output: the input is simulated.")
     inputs: tuple[MappedTopic, ...] = Field((), description="Topics that the ship already has.")
+    heartbeat_s: float = Field(300.0, gt=0, description="How often a heartbeat goes ashore.")
+    trusted_keys: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")], ...] = Field(
+        (), description="Public keys whose bundles may be pushed. With none, pushing is off."
+    )
+    recorder: RecorderSettings = RecorderSettings()
+    panel: PanelSettings = PanelSettings()
 
     def required_vessel(self) -> str:
         if self.vessel is None:
             raise InputError("no vessel id; give --vessel, or set vessel or KEELWATCH_VESSEL")
         return self.vessel
 
+    def required_state_dir(self) -> Path:
+        return self.state_dir or Path.home() / ".local/state/keelwatch" / self.required_vessel()
 
-def load_settings(flags: Mapping[str, Any], config: Path | None) -> Settings:
-    saved = toml_values(config) if config else {}
+
+def load_settings(
+    flags: Mapping[str, Any], config: Path | None, otherwise: Mapping[str, Any] = {}
+) -> Settings:
+    saved = toml_values(config) if config else dict(otherwise)
 
     class Layered(Settings):
         @classmethod

@@ -1,5 +1,6 @@
 """Outputs as one line each, for people at a terminal."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from adapters import topics
@@ -23,11 +24,18 @@ def _lookout(state: dict[str, Any]) -> str:
 STATES = {"state/damage": _damage, "state/survival": _survival, "state/lookout": _lookout}
 
 
+def utc(t: float) -> str:
+    return f"{datetime.fromtimestamp(max(t, 0), UTC):%Y-%m-%d %H:%M:%S}"
+
+
 def in_words(topic: str, payload: dict[str, Any]) -> str | None:
     """Give a line for an alert or a state, and None for anything else."""
     _, subtopic = topics.split(topic) or ("", "")
     if subtopic.startswith("alert/"):
-        return f"{payload['priority'].upper()} " + "{name} ({state}): {text}".format(**payload)
+        who = f" by {payload['actor']}" if payload.get("actor") else ""
+        line = "{name} ({state}{who}): {text}".format_map(payload | {"who": who})
+        # Text from the bus must not work the terminal.
+        return "".join(filter(str.isprintable, f"{payload['priority'].upper()} {line}"))
     if subtopic not in STATES:
         return None
     reason = f" ({payload['reason']})" if payload["reason"] else ""

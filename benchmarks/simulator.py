@@ -8,48 +8,23 @@ import threading
 import time
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 import psutil
+from damage_paper import papers_scenarios
 from matplotlib.figure import Figure
 
 from commissioning.batches import for_each
 from commissioning.effort import TEST_SEED
 from commissioning.ship.ship import load_ship
 from commissioning.ship.stability import residual
-from commissioning.simulation.breaches import Breach, holes
-from commissioning.simulation.scenarios import Scenario
+from commissioning.simulation.breaches import holes
 from commissioning.simulation.simulator import STEP_S, simulate
-from commissioning.simulation.voyages import SEA_STATES, flooding
-from commissioning.simulation.waves import Sea
+from commissioning.simulation.voyages import flooding
 
 ROOT = Path(__file__).parent.parent
 HOUR_S = 3600
-
-
-def papers_scenarios(ship):
-    """Son et al. 2022: 75 locations, 3 sizes, 3 sea states and 8 headings, for an hour each."""
-    hull, (_, draught_m, gm_m) = ship.vessel.hull, ship.conditions[1]
-    grid = product(
-        pairwise(ship.vessel.bulkheads_m),
-        range(5),
-        (0.3, 0.7, 1),
-        SEA_STATES[2:],
-        range(0, 360, 45),
-    )
-    for seed, (ends_m, tier, size, (height_m, period_s, *_), heading_deg) in enumerate(grid):
-        x_m, scale = np.mean(ends_m), size**0.5
-        if tier == 0:
-            extent_m = 0.3 * hull.length_m * scale, 0.3 * hull.breadth_m * scale
-            breach = Breach("bottom", x_m, *extent_m, 0, 0.1 * hull.depth_m, 1)
-        else:
-            z_m, half_m = (tier - 0.5) / 4 * hull.depth_m, 0.15 * hull.depth_m * scale
-            extent_m = 0.1 * hull.length_m * scale, 0.1 * hull.breadth_m
-            breach = Breach("starboard", x_m, *extent_m, z_m - half_m, z_m + half_m, 1)
-        sea = Sea(height_m, period_s, heading_deg, regular=True)
-        yield Scenario(seed, HOUR_S, draught_m, gm_m, sea, breach=breach)
 
 
 def simulated_s(ship, scenario):

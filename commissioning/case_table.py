@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, inf
+from math import inf
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,7 @@ from adapters.errors import InputError
 from adapters.recordings.motion_table import read_samples
 from adapters.tables import column_name, fitted, number, read_table
 from commissioning.ship.ship import Ship
+from commissioning.ship.stability import HEEL_CAP_DEG, Statics
 from commissioning.ship.vessel import Table
 from pipelines.arrays import Floats
 from pipelines.damage.reports import tenth
@@ -24,6 +25,8 @@ from pipelines.survival.cases import HORIZON_S
 CaseColumn = Literal[
     "case", "side", "x_m", "y_m", "length_m", "penetration_m", "penetration", "low_m", "high_m",
     "rooms", "capsized", "lost_s", "end_s", "breach_s", "weight", "lcg_m", "kg_m",
+    "draught_m", "gm_m", "s_factor", "heel_deg", "trim_deg", "final_draught_m", "gz_max_m",
+    "range_deg",
 ]  # fmt: skip
 NEEDED = ("case", "side", "x_m", "length_m", "low_m", "high_m", "rooms", "lost_s")
 SIDES: dict[str, Side] = {
@@ -51,7 +54,11 @@ class Case:
     damage: Floats  # on the scales of `cases.DAMAGE`
     rooms: tuple[int, ...]
     lost_s: float  # after the breach; infinite if she floats to the end
+    followed_s: float  # how long after the breach the simulation ends
     weight: float
+    draught_m: float
+    gm_m: float
+    statics: Statics | None  # None if the table lacks any of them
     breach_s: float
     centre_m: tuple[float, float, float]  # the point whose heave the motion file gives
     motion_file: Path | None
@@ -89,6 +96,13 @@ class _Row:
             raise InputError(f"{name} is {value:g}, outside {least:g} to {most:g}")
         return value
 
+    def statics(self) -> Statics | None:
+        if not all(self.cells.get(name) for name in Statics._fields):
+            return None
+        given = Statics._make(self.value(name) for name in Statics._fields)
+        heel_deg = min(abs(given.heel_deg), HEEL_CAP_DEG)
+        return given._replace(s_factor=self.value("s_factor", None, 0, 1), heel_deg=heel_deg)
+
     def lost_s(self) -> float:
         """Codes give a survivor some time to capsize too, so `capsized` has the last word."""
         lost_s = self.value("lost_s", inf, least=0)
@@ -105,28 +119,53 @@ class _Row:
         return lost_s if capsized else inf
 
 
-def _case(ship: Ship, row: _Row, motion_file: Path) -> Case:
+def damage_scales(
+    ship: Ship,
+    length_m: float,
+    x_m: float,
+    to_port: bool,
+    depth_m: float,
+    low_m: float,
+    high_m: float,
+) -> Floats:
+    """A damage on the scales of Table 1 of Louvros et al. 2023."""
     hull = ship.vessel.hull
+    low_m, high_m = max(low_m, 0), min(high_m, hull.weather_deck_m)
+    steps = (
+        6 * depth_m / hull.breadth_m,
+        2 * (low_m + high_m) / hull.weather_deck_m,
+        (high_m - low_m) / 2,
+    )
+    location = tenth(x_m, hull.length_m) * (-1 if to_port else 1)
+    return np.array([length_m, location, *np.ceil(steps).clip(1, [3, 4, 5])])
+
+
+def _case(ship: Ship, row: _Row, motion_file: Path) -> Case:
+    hull, deepest = ship.vessel.hull, max(ship.conditions, key=lambda each: each.draught_m)
     if (side := SIDES.get(column_name(row.cells["side"]))) is None:
         raise InputError(f"side must be one of {', '.join(SIDES)}")
     x_m, low_m = row.value("x_m", None, 0, hull.length_m), row.value("low_m")
-    high_m = min(row.value("high_m", least=low_m), hull.weather_deck_m)
     if row.cells.get("penetration"):
-        penetration = row.value("penetration", None, 1, 3)
+        depth_m = (row.value("penetration", None, 1, 3) - 0.5) / 6 * hull.breadth_m
     else:
-        penetration = ceil(6 * row.value("penetration_m", least=0) / hull.breadth_m)
+        depth_m = row.value("penetration_m", least=0)
     to_port = side == "port" or (side == "bottom" and row.value("y_m", 0) < 0)
-    z_centre = ceil(4 * (max(low_m, 0) + high_m) / 2 / hull.weather_deck_m)
-    scales = np.clip([penetration, z_centre, ceil((high_m - max(low_m, 0)) / 2)], 1, [3, 4, 5])
+    length_m, high_m = (
+        row.value("length_m", None, 0, hull.length_m),
+        row.value("high_m", least=low_m),
+    )
     if not (rooms := tuple(_rooms(ship, row.cells["rooms"]))):
         raise InputError("rooms is empty; name those that the damage opens to the sea")
-    location = tenth(x_m, hull.length_m) * (-1 if to_port else 1)
     return Case(
         location=ship.layout.location_at(x_m, side),
-        damage=np.array([row.value("length_m", None, 0, hull.length_m), location, *scales]),
+        damage=damage_scales(ship, length_m, x_m, to_port, depth_m, low_m, high_m),
         rooms=rooms,
         lost_s=row.lost_s(),
+        followed_s=max(row.value("end_s", 0) - row.value("breach_s", 0), HORIZON_S),
         weight=row.value("weight", 1, least=1e-12),
+        draught_m=row.value("draught_m", deepest.draught_m, 0.01, hull.depth_m),
+        gm_m=row.value("gm_m", deepest.gm_m, least=0.001),
+        statics=row.statics(),
         breach_s=row.value("breach_s", 0),
         centre_m=(row.value("lcg_m", hull.length_m / 2), 0.0, row.value("kg_m", hull.depth_m)),
         motion_file=motion_file if motion_file.exists() else None,

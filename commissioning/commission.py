@@ -9,7 +9,7 @@ from adapters.bundle import write_bundle
 from commissioning.batches import on_cluster
 from commissioning.case_table import ColumnMap
 from commissioning.effort import Effort
-from commissioning.evaluation import evaluate
+from commissioning.evaluation.scores import evaluate
 from commissioning.export import export_floodings
 from commissioning.report.page import write_report
 from commissioning.ship.ship import Ship

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-# Training counts its seeds from 0, so none of these is ever trained on.
-TEST_SEED, INTACT_SEED, DRILL_SEED = 1_000_000, 2_000_000, 3_000_000
+# Training counts its seeds from 0, so none of these is ever trained on. Settings were tuned on
+# seeds from 500,000 to 700,000.
+TEST_SEED, INTACT_SEED, DRILL_SEED, LONG_DAMAGE_SEED = 1_000_000, 2_000_000, 3_000_000, 4_000_000
 
 
 class Effort(NamedTuple):
@@ -11,10 +12,12 @@ class Effort(NamedTuple):
     epochs: int
     people: int
     test_floodings: int
-    passages: int
-    other_voyages: int  # port calls, and as many cargo shifts
+    folds: int
+    intact_days: float
+    other_voyages: int  # port calls, and as many cargo shifts and undeclared ballastings
     test_people: int
+    watch_hours: float
 
 
-FULL = Effort(12_000, 10, 800, 3_000, 240, 30, 200)
-QUICK = Effort(400, 5, 100, 50, 4, 2, 20)
+FULL = Effort(12_000, 16, 800, 3_000, 10, 300, 30, 200, 24)
+QUICK = Effort(400, 8, 100, 40, 3, 0.25, 1, 20, 0.2)

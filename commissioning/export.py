@@ -14,9 +14,11 @@ import numpy as np
 from adapters.errors import InputError
 from commissioning.batches import for_each
 from commissioning.case_table import STEP_S, ColumnMap
+from commissioning.ship.hydrostatics import CAPSIZED_DEG
 from commissioning.ship.ship import Ship
+from commissioning.ship.stability import Statics, statics
 from commissioning.simulation import simulator
-from commissioning.simulation.breaches import holes
+from commissioning.simulation.breaches import holes, p_factor
 from commissioning.simulation.voyages import flooding, run_flooding
 from pipelines.survival.cases import CHECKPOINTS_S, HORIZON_S
 
@@ -48,12 +50,19 @@ class Row(NamedTuple):
     lcg_m: float
     kg_m: float
     wave_height_m: float
+    p_factor: float | None
+    max_roll_deg: float
+    max_roll_s: float
+    max_roll_3_min_deg: float
+    end_roll_deg: float
 
 
-def _flood(ship: Ship, seed: int) -> tuple[Row, bytes]:
+def _flood(ship: Ship, seed: int) -> tuple[Row, Statics, bytes]:
     scenario, breach = flooding(ship, seed, FLOODING_S, EVEN_SHARE)
     scenario, run = run_flooding(ship, scenario)
-    rooms = dict.fromkeys(ship.layout.rooms[hole.other] for hole in holes(ship, breach))
+    rooms = dict.fromkeys(hole.other for hole in holes(ship, breach))
+    after_s = run.t_s - scenario.breach_s
+    roll_deg = np.abs(run.roll_deg).clip(max=CAPSIZED_DEG) * (after_s >= 0)
     row = Row(
         case=seed,
         side=breach.side,
@@ -64,7 +73,7 @@ def _flood(ship: Ship, seed: int) -> tuple[Row, bytes]:
         low_m=breach.low_m,
         high_m=breach.high_m,
         # As a list, so that no name can begin the cell and be taken for a spreadsheet's formula.
-        rooms=f"[{'; '.join(rooms)};]",
+        rooms=f"[{'; '.join(ship.layout.rooms[room] for room in rooms)};]",
         lost_s=run.lost_s if np.isfinite(run.lost_s) else None,
         breach_s=scenario.breach_s,
         end_s=float(run.t_s[-1]),
@@ -74,13 +83,19 @@ def _flood(ship: Ship, seed: int) -> tuple[Row, bytes]:
         lcg_m=run.centre_m[0],
         kg_m=run.centre_m[2],
         wave_height_m=scenario.sea.height_m,
+        p_factor=p_factor(ship, breach, scenario.draught_m),
+        max_roll_deg=float(roll_deg.max()),
+        max_roll_s=float(after_s[roll_deg.argmax()]),
+        max_roll_3_min_deg=float(roll_deg[after_s <= 180].max()),
+        end_roll_deg=float(roll_deg[-1]),
     )
     samples = run.samples[run.t_s <= scenario.breach_s + WATCHED_S][
         :: round(STEP_S / simulator.STEP_S)
     ]
     text, header = io.BytesIO(), "t_s,roll_deg,pitch_deg,heave_m,heading_deg"
     np.savetxt(text, samples, "%.1f,%.2f,%.3f,%.2f,%.0f", header=header, comments="")
-    return row, gzip.compress(text.getvalue(), compresslevel=3, mtime=0)
+    static = statics(ship, scenario.draught_m, scenario.gm_m, rooms)
+    return row, static, gzip.compress(text.getvalue(), compresslevel=3, mtime=0)
 
 
 def _cases_done(ship: Ship, folder: Path) -> int:
@@ -102,7 +117,7 @@ def _cases_done(ship: Ship, folder: Path) -> int:
     with table.open("r+b") as file:
         file.truncate(written.rfind(b"\n") + 1)
         if b"\n" not in written:
-            file.write(",".join(Row._fields).encode() + b"\n")
+            file.write(",".join(Row._fields + Statics._fields).encode() + b"\n")
     return max(written.count(b"\n") - 1, 0)
 
 
@@ -112,9 +127,11 @@ def export_floodings(ship: Ship, folder: Path, count: int) -> Path:
         seeds = range(_cases_done(ship, folder), count)
         with (folder / TABLE).open("a", encoding="utf-8", newline="", buffering=1) as file:
             table = csv.writer(file, lineterminator="\n")
-            for row, motion in for_each(partial(_flood, ship), seeds, "simulating"):
+            for row, static, motion in for_each(partial(_flood, ship), seeds, "simulating"):
                 (folder / ColumnMap().motion_files.format(case=row.case)).write_bytes(motion)
-                table.writerow(f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row)
+                table.writerow(
+                    f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row + static
+                )
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror or error}") from error
     return folder / TABLE

@@ -1,6 +1,7 @@
 """The one engine that the daemon, replay, the demo and evaluation all drive."""
 
 from collections import Counter, deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from pipelines.alerting.lifecycle import Trigger
 from pipelines.damage.locator import LocatorModel
 from pipelines.damage.pipeline import DamagePipeline
 from pipelines.damage.sensor import FILLING
-from pipelines.evidence import Evidence
+from pipelines.damage.verdict import damage_findings, damage_state
 from pipelines.feeds import Feed
 from pipelines.lookout.classifier import LookoutModel
 from pipelines.lookout.pipeline import LookoutPipeline
@@ -27,6 +28,12 @@ VALID_FOR_S = 30
 START_GRACE_S = 30.0
 FAULT_LASTS_S = 60.0
 REMEMBERED_COMMANDS = 256
+ECHOED = ("verb", "actor", "origin", "alert", "occurrence")
+RESPONSES = {
+    "acknowledge": Trigger.ACKNOWLEDGE,
+    "silence": Trigger.SILENCE,
+    "transfer": Trigger.TRANSFER,
+}
 STREAMS = ("motion", "skeleton", "report", "flood", "voyage")
 
 
@@ -57,7 +64,6 @@ class Engine:
         self._rejected = 0
         self._faults: dict[str, tuple[str, float]] = {}
         self._commands: deque[str] = deque(maxlen=REMEMBERED_COMMANDS)
-        self._evidence: Evidence | None = None
         self._shown: dict[str, object] = {}
         self._repeated_s = -inf
         self._outputs: list[Output] = []
@@ -67,7 +73,7 @@ class Engine:
             case events.Motion():
                 self._hear("motion", now_s)
                 for _ in self._damage.on_motion(event, now_s, self._voyage.circumstances):
-                    self._judge_ship(now_s, news=True)
+                    self._judge_ship(now_s)
             case events.Skeletons():
                 self._hear("skeleton", now_s)
                 findings = self._lookout.on_frame(event, now_s, self._voyage.circumstances.moored)
@@ -75,71 +81,101 @@ class Engine:
                     self._apply(findings, now_s)
                     self._show_lookout(now_s)
             case events.MotionQuality():
-                self._damage.on_quality(event, now_s)
+                self._damage.sensors.on_quality(event, now_s)
             case events.Flood():
                 self._hear("flood", now_s)
                 if self._damage.on_flood(event):
-                    self._judge_ship(now_s, news=True)
+                    self._judge_ship(now_s)
             case events.Report():
                 self._hear("report", now_s)
                 problems = self._damage.on_report(event)
-                self._judge_ship(now_s, news=True)
+                self._judge_ship(now_s)
                 self._reply(event.id, problems)
             case events.Voyage():
                 self._hear("voyage", now_s)
                 self._voyage.update(event.fields, now_s)
+                draught_m, doing = event.fields.get("draught_m"), self._voyage.circumstances
+                if draught_m and self._damage.on_draught(event.t, draught_m, doing):
+                    self._judge_ship(now_s)
             case events.Command():
-                refusal = self._obey(event, now_s)
+                refusal = self._refusal(event) or self._obey(event, now_s)
                 self._apply({}, now_s)
-                self._reply(event.id, [refusal] if refusal else [])
+                asked = {name: getattr(event, name) for name in ECHOED}
+                self._reply(event.id, [refusal] if refusal else [], asked)
+            case events.Orphan():
+                self._adopt(event, now_s)
+            case events.Shed():
+                self._dropped["overload"] += event.frames
+                self._fault("overload", "is overloaded, and is dropping camera frames", now_s)
             case events.Rejected():
                 self._rejected += 1
                 if event.stream in self._feeds:
                     self._feeds[event.stream].rejected += 1
                 self._reply(event.reply_to, [event.cause])
             case events.Fault():
-                self._faults[event.part] = event.detail, now_s
-                self._apply(self._fault_findings(now_s), now_s)
+                self._fault(event.part, event.detail, now_s)
             case events.Tick():
-                self._tick(now_s)
+                self._tick(now_s, event.t)
         outputs, self._outputs = self._outputs, []
         return outputs
+
+    @property
+    def in_incident(self) -> bool:
+        return self._damage.is_open()
+
+    @property
+    def awaits_motion(self) -> bool:
+        """Whether the next block of motion could raise an alert."""
+        return self._damage.is_open() or self._damage.sensors.is_on_edge
+
+    @property
+    def awaits_frames(self) -> bool:
+        return self._lookout.is_on_edge
+
+    def hears_motion(self, now_s: float) -> bool:
+        return self._damage.sensors.trouble(now_s) != "silent"
+
+    def use(self, models: Models) -> None:
+        """Windows and baselines are kept. Change the ship's models only between incidents."""
+        self._lookout.model = models.lookout
+        self._damage.use(models.locator)
+        self._survival.model = models.survival
 
     def _hear(self, stream: str, now_s: float) -> None:
         feed = self._feeds[stream]
         feed.messages += 1
         feed.heard_s = now_s
 
-    def _tick(self, now_s: float) -> None:
+    def _tick(self, now_s: float, t: float) -> None:
         if now_s - self._repeated_s >= REPEAT_S:
             self._repeated_s = now_s
             self._shown.clear()
             self._outputs.append(Output("status", self._status(now_s)))
         self._voyage.update({}, now_s)
         self._board.tick(now_s)
+        self._damage.tick(now_s)
         self._apply(self._feed_findings(now_s) | self._fault_findings(now_s), now_s)
-        self._judge_ship(now_s, news=False)
+        self._judge_ship(now_s)
         self._show_lookout(now_s)
+        if summary := self._lookout.summary.close_if_due(t):
+            self._outputs.append(Output("summary/watch", summary))
 
-    def _judge_ship(self, now_s: float, news: bool) -> None:
-        """Without news, the costly forecast is made again only if the motion has gone."""
-        known = self._evidence
-        if news or known is None or (known.attitude and self._damage.trouble(now_s)):
-            self._evidence = self._damage.evidence(now_s)
-        damage = self._damage.state(now_s, self._evidence)
-        self._apply(self._damage.findings(now_s, damage), now_s)
+    def _judge_ship(self, now_s: float) -> None:
+        evidence = self._damage.evidence(now_s, self._voyage.circumstances)
+        damage = damage_state(self._damage, evidence, now_s)
+        self._apply(damage_findings(self._damage, damage, self._thresholds.damage, now_s), now_s)
         heel_deg = self._damage.dangerous_heel_deg(now_s)
-        survival, findings = self._survival.judge(self._evidence, heel_deg)
+        survival, findings = self._survival.judge(evidence, heel_deg)
         self._apply(findings, now_s)
         # During an incident every change goes out; otherwise the figures wait for the next repeat.
         for name, state in (("damage", damage), ("survival", survival)):
             gist = state["status"], state["reason"], state.get("triage")
-            self._show(name, state, state if self._evidence else gist)
+            self._show(name, state, state if evidence else gist)
 
     def _show_lookout(self, now_s: float) -> None:
         state = self._lookout.state(now_s)
-        doing = [(each["id"], each["activity"]) for each in state["people"]]
-        self._show("lookout", state, (state["reason"], doing))
+        doing = [(each["id"], each["activity"], each["still"]) for each in state["people"]]
+        self._show("lookout", state, (state["reason"], state["watch"], doing))
 
     def _show(self, name: str, state: dict[str, Any], gist: object) -> None:
         if self._shown.get(name) != gist:
@@ -152,7 +188,7 @@ class Engine:
             self._outputs.append(Output(f"alert/{change['name']}", change))
 
     def _feed_findings(self, now_s: float) -> Findings:
-        motion = self._damage.trouble(now_s)
+        motion = self._damage.sensors.trouble(now_s)
         skeleton = self._lookout.trouble(now_s) if self._thresholds.lookout.enabled else None
         findings: Findings = {}
         for stream, trouble, priority in (
@@ -167,6 +203,10 @@ class Engine:
                 findings[f"{stream}-lost"] = Finding(priority, detail)
         return findings
 
+    def _fault(self, part: str, detail: str, now_s: float) -> None:
+        self._faults[part] = detail, now_s
+        self._apply(self._fault_findings(now_s), now_s)
+
     def _fault_findings(self, now_s: float) -> Findings:
         faults = {
             part: detail
@@ -176,25 +216,50 @@ class Engine:
         finding = Finding(Priority.WARNING, " and ".join(faults.values()), {}, frozenset(faults))
         return {"agent-fault": finding if faults else None}
 
-    def _obey(self, command: events.Command, now_s: float) -> str | None:
-        """Carry a command out, or say why not."""
-        if not command.from_bridge:
+    def _refusal(self, command: events.Command) -> str | None:
+        if command.origin != "bridge":
             return f"only the bridge may {command.verb}"
-        if command.expired:
-            return "the command has expired"
+        if command.retained:
+            return "the command was retained; publish it without retain"
+        if command.late_s > 0:
+            return f"the command expired {command.late_s:.0f} s ago, by the agent's clock"
         if command.id in self._commands:
             return "a command with this id has been handled already"
-        self._commands.append(command.id)
-        if command.verb != "close-incident":
-            trigger = Trigger.SILENCE if command.verb == "silence" else Trigger.ACKNOWLEDGE
-            return self._board.respond(command.alert, command.occurrence, trigger, now_s)
-        self._damage.close_incident()
-        self._judge_ship(now_s, news=True)
+        if command.verb in RESPONSES:
+            return self._board.staleness(command.alert, command.occurrence)
+        if command.verb == "close-incident" and command.occurrence is not None:
+            return self._board.staleness("hull-damage", command.occurrence)
         return None
 
-    def _reply(self, message_id: str | None, problems: list[str]) -> None:
+    def _obey(self, command: events.Command, now_s: float) -> str | None:
+        """Carry a command out, or say why not."""
+        self._board.hear_from(command.actor, now_s)
+        if command.verb == "heartbeat":
+            return None
+        self._commands.append(command.id)
+        if command.verb in RESPONSES:
+            return self._board.respond(
+                command.alert or "", RESPONSES[command.verb], command.actor, now_s
+            )
+        self._damage.close_incident()
+        self._judge_ship(now_s)
+        return None
+
+    def _adopt(self, orphan: events.Orphan, now_s: float) -> None:
+        """It is raised anew, and ends like any other when its condition is seen to be absent."""
+        if self._board.is_raised(orphan.name):
+            return
+        if orphan.reopens and orphan.name == "hull-damage":
+            self._damage.causes.add("earlier alert")
+        elif orphan.reopens and orphan.name == "survival-risk":
+            self._survival.presume(is_red=orphan.priority == Priority.ALARM)
+        self._apply({orphan.name: Finding(Priority(orphan.priority), orphan.detail)}, now_s)
+
+    def _reply(
+        self, message_id: str | None, problems: list[str], asked: Mapping[str, Any] = {}
+    ) -> None:
         if message_id is not None:
-            payload = {"id": message_id, "ok": not problems, "problems": problems}
+            payload = {"id": message_id, "ok": not problems, "problems": problems, **asked}
             self._outputs.append(Output(f"reply/{message_id}", payload))
 
     def _status(self, now_s: float) -> dict[str, Any]:
@@ -214,6 +279,7 @@ class Engine:
             "board": self._board.snapshot(),
             "damage": self._damage.snapshot(),
             "survival": self._survival.snapshot(),
+            "watch": self._lookout.summary.snapshot(),
             "commands": list(self._commands),
         }
 
@@ -221,4 +287,5 @@ class Engine:
         self._board.restore(snapshot["board"], now_s)
         self._damage.restore(snapshot["damage"], now_s)
         self._survival.restore(snapshot["survival"])
+        self._lookout.summary.restore(snapshot.get("watch", {}))
         self._commands.extend(snapshot["commands"])

@@ -7,7 +7,7 @@ from pipelines.arrays import Floats
 
 # t, roll_deg, pitch_deg, heave_m, heading_deg. The last two are NaN if the sensor lacks them.
 Sample = tuple[float, float, float, float, float]
-Verb = Literal["acknowledge", "silence", "close-incident"]
+Verb = Literal["acknowledge", "silence", "transfer", "heartbeat", "close-incident"]
 
 
 class Motion(NamedTuple):
@@ -44,6 +44,7 @@ class Flood(NamedTuple):
 
 
 class Voyage(NamedTuple):
+    t: float
     fields: Mapping[str, Any]
 
 
@@ -51,10 +52,26 @@ class Command(NamedTuple):
     id: str
     verb: Verb
     actor: str
-    from_bridge: bool
-    expired: bool
+    origin: str  # `bridge` or `shore`
+    late_s: float  # how long ago it expired; negative if it has not
     alert: str | None = None
     occurrence: int | None = None
+    retained: bool = False
+
+
+class Orphan(NamedTuple):
+    """An alert that the broker still holds, and that the journal knows nothing of."""
+
+    name: str
+    priority: str
+    detail: str
+    reopens: bool  # the journal was lost by mishap, so an incident goes on
+
+
+class Shed(NamedTuple):
+    """Skeleton frames that there was no time for."""
+
+    frames: int
 
 
 class Rejected(NamedTuple):
@@ -73,9 +90,20 @@ class Fault(NamedTuple):
 
 
 class Tick(NamedTuple):
-    pass
+    t: float  # wall time, by which watches change
 
 
 Event = (
-    Motion | MotionQuality | Skeletons | Report | Flood | Voyage | Command | Rejected | Fault | Tick
+    Motion
+    | MotionQuality
+    | Skeletons
+    | Report
+    | Flood
+    | Voyage
+    | Command
+    | Orphan
+    | Shed
+    | Rejected
+    | Fault
+    | Tick
 )

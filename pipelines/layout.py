@@ -1,12 +1,35 @@
-"""What the pipelines know of a ship's shape: her zones and the names of her rooms."""
+"""What the pipelines know of a ship's shape: her zones, her rooms and what joins them."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Side = Literal["port", "starboard", "bottom"]
 SIDES: tuple[Side, ...] = ("port", "starboard", "bottom")
+SEA = -1
+
+
+class Opening(NamedTuple):
+    one: int  # a room's number, or SEA
+    other: int
+    x_m: float
+    y_m: float
+    z_m: float
+    area_m2: float
+
+
+class Extent(NamedTuple):
+    """A room's volume and bounds. x is from the stern, y to starboard and z from the keel."""
+
+    volume_m3: float
+    aft_m: float
+    forward_m: float
+    port_m: float
+    starboard_m: float
+    bottom_m: float
+    top_m: float
 
 
 @dataclass(frozen=True)
@@ -16,10 +39,17 @@ class Layout:
     zone_names: tuple[str, ...]
     bulkheads_m: tuple[float, ...]  # from the stern, both ends included
     rooms: tuple[str, ...]
+    extents: tuple[Extent, ...]
+    openings: tuple[Opening, ...]
+    tonnes_a_metre: float  # of sinkage
 
     @property
     def length_m(self) -> float:
         return self.bulkheads_m[-1]
+
+    @cached_property
+    def highest_m(self) -> float:
+        return max(each.top_m for each in self.extents)
 
     @property
     def locations(self) -> int:
@@ -32,6 +62,9 @@ class Layout:
     def room_number(self, name: str) -> int | None:
         """People and sensors may spell a room in any letter case."""
         return self._room_numbers.get(name.strip().casefold())
+
+    def room_numbers(self, names: Iterable[str]) -> list[int]:
+        return sorted(each for name in names if (each := self.room_number(name)) is not None)
 
     @cached_property
     def _room_numbers(self) -> dict[str, int]:

@@ -18,8 +18,15 @@ class DamageThresholds(Section):
         2.5, gt=0, description="A sudden change of heel that means flooding, in calm water."
     )
     trim_change_deg: float = Field(0.35, gt=0, description="The same for trim.")
+    list_heel_deg: float = Field(
+        1.4, gt=0, description="A lasting change of heel that is a warning, in calm water."
+    )
+    list_trim_deg: float = Field(0.3, gt=0, description="The same for trim.")
     turn_allowance_deg: float = Field(
-        5.0, ge=0, description="Further heel that a recent turn or declared ballasting explains."
+        5.0, ge=0, description="The most heel that turns, wind and declared work can explain."
+    )
+    draught_rise_m: float = Field(
+        0.3, gt=0, description="An undeclared rise in draught that means flooding."
     )
     list_deg: float = Field(
         5.0, gt=0, description="A lasting heel over this is always `unexplained-list`."
@@ -31,8 +38,13 @@ class DamageThresholds(Section):
 
 
 class SurvivalThresholds(Section):
-    yellow_below: float = Field(0.9, gt=0, lt=1, description="`p_survive` under this is yellow.")
-    red_below: float = Field(0.5, gt=0, lt=1, description="`p_survive` under this is red.")
+    yellow_below: float = Field(
+        0.993,
+        gt=0,
+        lt=1,
+        description="A chance of floating for an hour that is under this is yellow.",
+    )
+    red_below: float = Field(0.7, gt=0, lt=1, description="`p_survive` under this is red.")
     red_heel_deg: float = Field(
         20.0, gt=0, description="A lasting heel over this is red: boats can no longer be launched."
     )
@@ -50,6 +62,9 @@ class LookoutThresholds(Section):
     covers_bridge: bool = Field(
         False, description="The cameras see the whole bridge: `bridge-unattended` is a warning."
     )
+    still_s: float = Field(60.0, gt=0, description="A body unmoved for this long is no lookout.")
+    watch_h: float = Field(4.0, gt=0, le=24, description="The length of a watch, for its summary.")
+    watch_offset_h: float = Field(0.0, description="A watch begins this long after midnight, UTC.")
     silent_s: float = Field(10.0, gt=0, description="Silence after which a camera is lost.")
 
 

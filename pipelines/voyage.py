@@ -14,6 +14,15 @@ class Circumstances:
     cargo_work: bool = False
     ballasting: bool = False
     rate_of_turn_deg_min: float | None = None
+    speed_kn: float | None = None
+    wind_speed_kn: float | None = None
+    wind_angle_deg: float | None = None
+    draught_m: float | None = None
+    gm_m: float | None = None
+
+    @property
+    def in_port(self) -> bool:
+        return self.moored or self.cargo_work
 
 
 class VoyageState:
@@ -29,12 +38,7 @@ class VoyageState:
             for name, (value, heard_s) in self._heard.items()
             if now_s - heard_s <= LAPSES_AFTER_S
         }
-        self.circumstances = Circumstances(
-            moored=current.get("mode") == "moored",
-            cargo_work=current.get("cargo_work", False),
-            ballasting=current.get("ballasting", False),
-            rate_of_turn_deg_min=current.get("rate_of_turn_deg_min"),
-        )
+        self.circumstances = Circumstances(current.pop("mode", None) == "moored", **current)
 
     def quieting(self) -> list[str]:
         flags = ("moored", "cargo_work", "ballasting")

@@ -14,10 +14,13 @@ from adapters.embedded_broker import LOOPBACK, free_port
 ROOT = Path(__file__).parent.parent
 KEELWATCH = [sys.executable, "-m", "agent"]
 PATIENCE_S = 30
+ANYBODY = (
+    "listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\nmax_queued_messages 0\n"
+)
 
 
-def until(condition, what):
-    deadline_s = time.monotonic() + PATIENCE_S
+def until(condition, what, patience_s=PATIENCE_S):
+    deadline_s = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline_s, f"gave up waiting for {what}"
         time.sleep(0.02)
@@ -26,23 +29,23 @@ def until(condition, what):
 
 class Bus:
     def __init__(self, folder, cleanup):
-        self.folder, self._cleanup, self.port = folder, cleanup, free_port()
+        self.folder, self.cleanup, self.port = folder, cleanup, free_port()
         self.url = f"mqtt://{LOOPBACK}:{self.port}"
-        self._address = ["-h", LOOPBACK, "-p", str(self.port)]
+        self.address = ["-h", LOOPBACK, "-p", str(self.port)]
+        self.settings = ANYBODY.format(port=self.port)
         self.start_broker()
 
-    def _spawn(self, command, **options):
-        process = self._cleanup.enter_context(subprocess.Popen(command, **options))
-        self._cleanup.callback(process.kill)
+    def spawn(self, command, **options):
+        process = self.cleanup.enter_context(subprocess.Popen(command, **options))
+        self.cleanup.callback(process.kill)
         return process
 
-    def start_broker(self, more=""):
-        """The broker runs on the example that we ship, and keeps nothing across a restart."""
-        example = (ROOT / "config/mosquitto.conf").read_text().replace("1883", str(self.port))
+    def start_broker(self):
+        """It keeps nothing across a restart."""
         config = self.folder / "mosquitto.conf"
-        user = pwd.getpwuid(os.getuid()).pw_name
-        config.write_text(f"per_listener_settings true\nuser {user}\n{example}\n{more}")
-        self.broker = self._spawn(["mosquitto", "-c", config], stderr=subprocess.DEVNULL)
+        config.write_text(f"user {pwd.getpwuid(os.getuid()).pw_name}\n{self.settings}")
+        with (self.folder / "broker.log").open("a") as log:
+            self.broker = self.spawn(["mosquitto", "-c", config], stderr=log)
         until(self._is_listening, "the broker")
 
     def _is_listening(self):
@@ -57,39 +60,70 @@ class Bus:
         command = [*KEELWATCH, "run", "--vessel", "test", "--broker", self.url]
         command += ["--bundle", "reference", "--state-dir", self.folder / "state", *flags]
         with (self.folder / "daemon.log").open("a") as log:
-            daemon = self._spawn(command, stderr=log, env=os.environ | environment)
+            self.daemon = self.spawn(command, stderr=log, env=os.environ | environment)
         if wait:
             self.expect("status", online=True)
-        return daemon
+        return self.daemon
+
+    def kill_daemon(self):
+        self.daemon.kill()
+        self.daemon.wait()
+
+    def serve(self, *command, **environment):
+        """Start a command that serves a page, and give it and the page's address."""
+        command = [*KEELWATCH, *command, "--broker", self.url, "--port", "0"]
+        process = self.spawn(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+        )
+        return process, process.stdout.readline().split()[-1]
+
+    def run(self, *command, **environment):
+        command = [*KEELWATCH, *command, "--vessel", "test", "--broker", self.url]
+        return subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            timeout=2 * PATIENCE_S,
+            env=os.environ | environment,
+        )
 
     def log(self):
         return (self.folder / "daemon.log").read_text()
 
     def play(self, file, *flags):
-        command = [*KEELWATCH, "play", file, "--vessel", "test", "--broker", self.url, *flags]
-        subprocess.run([*command, "--speed", "2000"], check=True, timeout=PATIENCE_S)
+        done = self.run("play", file, "--speed", "2000", *flags)
+        assert not done.returncode, done.stderr
         self.settle()
 
     def settle(self):
-        """The daemon answers in order, so its reply shows that it has handled what came before."""
+        """The daemon takes the motion sent so far before it answers a report."""
         heard = self.listen("reply/#")
         self.send("in/report/test/json", {"id": "settled", "withdraw": True})
         until(heard, "the daemon's reply")
 
     def send(self, subtopic, payload, *flags):
         raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        command = ["mosquitto_pub", *self._address, "-t", f"keelwatch/test/{subtopic}", "-s"]
+        command = ["mosquitto_pub", *self.address, "-t", f"keelwatch/test/{subtopic}", "-s"]
         subprocess.run([*command, "-q", "1", *flags], input=raw, check=True)
 
-    def listen(self, subtopic):
+    def command(self, verb, *flags, **fields):
+        command = {"id": f"c{time.monotonic_ns()}", "verb": verb, "actor": "OOW"}
+        command |= {"expires_t": time.time() + 60} | fields
+        heard = self.listen(f"reply/{command['id']}")
+        self.send("cmd/bridge", command, *flags)
+        return until(heard, "the daemon's reply")[-1]
+
+    def listen(self, subtopic, parse=json.loads):
         """Give a function that returns every payload that `mosquitto_sub` has heard so far."""
         file = self.folder / f"heard-{time.monotonic_ns()}"
         self.send("listening", b"null", "-r")
-        command = ["mosquitto_sub", *self._address, "-t", f"keelwatch/test/{subtopic}"]
+        command = ["mosquitto_sub", *self.address, "-t", f"keelwatch/test/{subtopic}"]
         with file.open("w") as out:
-            self._spawn([*command, "-t", "keelwatch/test/listening"], stdout=out)
+            self.spawn([*command, "-t", "keelwatch/test/listening"], stdout=out)
         until(lambda: "null\n" in file.read_text(), "the subscription")
-        return lambda: list(filter(None, map(json.loads, file.read_text().split("\n")[:-1])))
+        return lambda: [
+            parse(e) for e in file.read_text().split("\n")[:-1] if e not in {"", "null"}
+        ]
 
     def expect(self, subtopic, **fields):
         heard = self.listen(subtopic)

@@ -1,7 +1,14 @@
+from dataclasses import replace
+from typing import get_args
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pipelines.alerting.catalogue import CATALOGUE
 from pipelines.alerting.lifecycle import CONDITION_GONE, NEXT_STATE, Trigger
+from pipelines.events import Verb
+from tests.voyage import Voyage
 
 
 @pytest.fixture
@@ -115,3 +122,75 @@ def test_every_output_has_the_envelope_and_states_repeat(holed):
         assert envelope == {"schema": 1, "vessel": "test", "commissioned": False, "exercise": False}
     for subtopic in ("status", "state/damage", "state/survival", "state/lookout"):
         assert holed.t - holed.latest(subtopic)["t"] < 10 < holed.latest(subtopic)["valid_for_s"]
+
+
+def test_a_transferred_alert_comes_back_when_whoever_took_it_falls_silent(holed):
+    assert holed.command("transfer", "hull-damage", actor="ECR")["ok"]
+    for _ in range(3):
+        holed.wait(60)
+        holed.command("heartbeat", actor="ECR")
+    assert standing(holed) == ("transferred", "warning")
+
+    for _ in range(2):
+        holed.wait(46)
+        holed.command("heartbeat", actor="somebody else")
+
+    assert standing(holed) == ("unacknowledged", "warning")
+
+
+def test_silencing_a_warning_does_not_mute_the_alarm_and_a_stale_close_is_refused(holed):
+    holed.command("silence", "hull-damage")
+    holed.report(length_m=3)
+
+    assert (*standing(holed), holed.alert("hull-damage")["actor"]) == (
+        "unacknowledged",
+        "alarm",
+        None,
+    )
+    assert "current occurrence" in holed.command("close-incident", occurrence=1)["problems"][0]
+
+
+@pytest.mark.parametrize("step_s", [-1.8e9, 1e9])
+def test_timers_and_order_hold_when_the_wall_clock_steps(holed, step_s):
+    holed.command("silence", "hull-damage")
+    holed.wall_step_s = step_s
+
+    holed.wait(25)
+    assert standing(holed) == ("silenced", "warning")
+    holed.wait(40)
+
+    assert standing(holed) == ("unacknowledged", "alarm")
+    assert [each["seq"] for each in holed.alerts()] == list(range(1, len(holed.alerts()) + 1))
+
+
+def test_an_internal_error_is_counted_and_raised_and_starves_the_watchdog_only_if_ticks_fail(
+    voyage,
+):
+    def broken(*_):
+        raise ZeroDivisionError
+
+    models = voyage.service.loaded.models
+    voyage.service.engine.use(replace(models, locator=replace(models.locator, predict=broken)))
+    voyage.flood()
+    assert {"agent-fault", "hull-damage"} <= voyage.active_alerts()
+    assert voyage.service.is_sound
+
+    voyage.service.engine.use(replace(models, survival=replace(models.survival, cases=None)))
+    voyage.report(length_m=5)
+    voyage.wait(1)
+    assert not voyage.service.is_sound
+
+
+@given(st.lists(st.sampled_from(["wet", "wait", "restart", *get_args(Verb)]), max_size=12))
+def test_whatever_happens_the_numbers_run_on_and_only_closing_ends_the_damage(steps):
+    voyage, is_open = Voyage(bundle=None), False
+    for number, step in enumerate(steps):
+        if step == "wet":
+            voyage.send("in/flood/a/json", {"room": f"room {number}", "wet": True})
+        elif step in {"wait", "restart"}:
+            voyage.wait(31, step_s=1) if step == "wait" else voyage.restart()
+        else:
+            voyage.command(step, "hull-damage" if voyage.history("alert/hull-damage") else None)
+        is_open = step == "wet" or (is_open and step != "close-incident")
+        assert ("hull-damage" in voyage.active_alerts()) == is_open
+    assert [each["seq"] for each in voyage.alerts()] == list(range(1, len(voyage.alerts()) + 1))

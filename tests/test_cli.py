@@ -102,8 +102,8 @@ def test_play_says_when_there_is_no_broker(tmp_path, capsys):
     assert "cannot reach the broker" in capsys.readouterr().err
 
 
-def rebuilt(name, change, rehash=False):
-    with zipfile.ZipFile(REFERENCE) as archive:
+def rebuilt(name, change, rehash=False, source=REFERENCE):
+    with zipfile.ZipFile(source) as archive:
         members = {each: archive.read(each) for each in archive.namelist()}
     members[name] = change(members)
     if rehash:
@@ -124,13 +124,13 @@ def rebuilt(name, change, rehash=False):
         (lambda: rebuilt("cases.npz", lambda _: b"x"), "cases.npz does not match its hash"),
         (lambda: rebuilt("locator.tflite", lambda _: b"x" * 99, rehash=True), "is damaged"),
         (
-            lambda: rebuilt("trees-loss.npz", lambda members: members["trees-latest.npz"], True),
+            lambda: rebuilt("survival-loss.npz", lambda m: m["survival-steep.npz"], True),
             "known answers",
         ),
         (
             lambda: rebuilt(
                 "manifest.json",
-                lambda m: m["manifest.json"].replace(b'"format": 1', b'"format": 9'),
+                lambda m: m["manifest.json"].replace(b'"format": 2', b'"format": 9'),
             ),
             "format",
         ),

@@ -9,12 +9,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.inlet import Inlet, MappedTopic
+from adapters.inlet import Inlet
 from pipelines.events import Motion, MotionQuality, Rejected
 from tests.voyage import Voyage, acted
 
 JOINTS = acted("standing", 0.1)[0]
 SAMPLE = {"t": 5, "roll_deg": 3.5, "pitch_deg": -1, "heave_m": 0.25, "heading_deg": 90}
+ATTITUDE = {"roll": np.radians(3.5), "pitch": np.radians(-1), "yaw": np.radians(90)}
+VALUES = [
+    {"path": "navigation.attitude", "value": ATTITUDE},
+    {"path": "environment.heave", "value": 0.25},
+]
+DELTA = {
+    "context": "vessels.urn:own",
+    "updates": [{"timestamp": "1970-01-01T00:00:05Z", "values": VALUES}],
+}
 
 
 def sentence(body):
@@ -37,12 +46,15 @@ def frame(joints, **body):
         ("msgpack", msgpack.packb(SAMPLE)),
         ("nmea", sentence("PSXN,23,3.5,-1.0,90,-0.25").encode()),
         ("nmea", sentence("PASHR,000005.0,90,T,3.5,-1.0,0.25,,,,2,1").encode() + b"\r\n"),
+        ("nmea", f"{sentence('HEHDT,90,T')}\n:003D04  0025H 0350 -0100".encode()),
+        ("signalk", json.dumps(DELTA).encode()),
         ("nmea", f"1970-01-01T00:00:05Z MRU {sentence('PSXN,23,3.5,-1,90,-.25')}".encode()),
     ],
 )
 def test_every_codec_reads_the_same_starboard_heel(codec, payload):
-    (motion,) = decode(f"motion/a/{codec}", payload)
-    assert list(motion.samples) == [(5, 3.5, -1, 0.25, 90)]
+    assert decode(f"motion/a/{codec}", payload)[-1].samples[0] == pytest.approx(
+        tuple(SAMPLE.values())
+    )
 
 
 @given(st.lists(st.integers(-8000, 8000).map(lambda n: n / 100), min_size=3, max_size=3))
@@ -66,8 +78,9 @@ def test_a_corrupt_sentence_costs_only_itself():
 
 def test_listed_and_packed_joints_agree_and_lost_joints_are_missing():
     expected = np.array(JOINTS, "<f4")
-    expected[[1, 2, 3]] = np.nan
-    listed = frame([JOINTS[0], None, [None] * 3, *JOINTS[3:]], tracking=[2, 2, 2, 0] + [1] * 21)
+    expected[[1, 2, 3, 13]] = np.nan
+    tracking = [2, 2, 2, 0] + [1] * 10 + [2] * 11  # an inferred arm counts, and a knee does not
+    listed = frame([JOINTS[0], None, [None] * 3, *JOINTS[3:]], tracking=tracking)
 
     for codec, payload in [
         ("json", json.dumps(listed).encode()),
@@ -77,12 +90,6 @@ def test_listed_and_packed_joints_agree_and_lost_joints_are_missing():
         np.testing.assert_array_equal(
             decode(f"skeleton/a/{codec}", payload)[0].bodies()["a"], expected
         )
-
-
-def test_a_mapped_topic_has_its_signs_reversed():
-    mapped = MappedTopic(topic="mru", stream="motion", format="json", source="a", reverse={"roll"})
-    (motion,) = Inlet("test", [mapped]).events("mru", json.dumps(SAMPLE).encode(), False, 0)
-    assert motion.samples == [(5, -3.5, -1, 0.25, 90)]
 
 
 BAD = {

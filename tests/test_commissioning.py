@@ -12,7 +12,8 @@ from adapters.errors import InputError
 from adapters.files import read_toml
 from agent.cli.main import main
 from commissioning.case_table import ColumnMap, read_cases, read_motion
-from commissioning.drill import COLLISION_S, make_drill
+from commissioning.drill import make_drill
+from commissioning.evaluation.scores import ship_of
 from commissioning.export import EVEN_SHARE, FLOODING_S, export_floodings
 from commissioning.ship.ship import load_ship
 from commissioning.simulation import voyages
@@ -117,9 +118,10 @@ def test_another_codes_cases_are_read_through_a_column_map(tmp_path):
     assert [shipped().layout.rooms[room] for room in lost.rooms] == ["11-LOWER", "12-LOWER"]
     assert (afloat.damage[1], afloat.lost_s, afloat.motion_file) == (-1, np.inf, None)
     # Their series starts at the breach, and has roll + to port.
-    seen = observe(shipped().vessel.sensor, COLUMNS, (0, lost))
+    seen = observe(shipped(), COLUMNS, (0, lost))
     assert 0 < seen.shown_s < 53
-    assert seen.windows[0][-1, 1] > 1
+    assert seen.windows[0][-1, 0] > 1
+    assert 0 <= seen.case.statics.s_factor <= 1  # worked out, since their table has none
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,7 @@ def test_a_faulty_case_names_the_cause(tmp_path, changes, cause):
 def test_a_drill_ends_when_the_ship_is_lost(tmp_path):
     main(["vessel", "new", str(tmp_path / "a.toml")])
     drill = make_drill(load_ship(tmp_path / "a.toml"), seed=0)
-    assert COLLISION_S < drill.frame_t[-1] <= drill.motion[-1, 0] < COLLISION_S + 90
+    assert drill.BREACH_S < drill.frame_t[-1] <= drill.motion[-1, 0] < drill.BREACH_S + 90
 
 
 def test_train_makes_a_bundle_from_a_table_in_another_codes_words(need, tmp_path):
@@ -186,10 +188,8 @@ def test_the_ro_pax_is_commissioned_from_her_file_and_the_daemon_finds_a_breach(
     assert abs(best["zone"] - 9) <= 2
     assert main(["run", "--vessel", "aurora", "--bundle", str(bundle)]) == 2
     report = (bus.folder / "ro-pax.bundle.html").read_text()
-    assert accuracy["side_right"] in report
+    assert accuracy["damage"]["zone_within_one"] in report
     assert "&lt;script&gt;" in report
     assert not re.search(r'<script|(src|href)="(?!data:)', report)
-    evaluated = subprocess.run(
-        [*KEELWATCH, "evaluate", bundle, "--quick", "--json"], stdout=subprocess.PIPE, check=True
-    )
-    assert json.loads(evaluated.stdout) == accuracy
+    assert load_bundle(bundle).manifest.accuracy == accuracy
+    assert ship_of(bundle).layout == ship.layout

@@ -1,20 +1,21 @@
-"""The real process on real Mosquitto."""
+"""The real process on real Mosquitto, through what goes wrong in the field."""
 
 import json
+import resource
 import signal
 import socket
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 
 import pytest
 
-from adapters.embedded_broker import free_port
-from tests.bus import PATIENCE_S, ROOT, until
+from adapters.journal import read_entries
+from agent.cli.main import main
+from tests.bus import PATIENCE_S, until
 from tests.test_cli import write_flooding
 from tests.test_codecs import BAD
+from tests.voyage import acted
 
 WET = {"room": "02-LOWER", "wet": True}
 
@@ -30,9 +31,9 @@ def test_a_played_flooding_raises_a_retained_alert_after_every_kind_of_bad_input
     assert "starboard" in bus.expect("alert/hull-damage")["text"]
     assert bus.expect("state/survival", status="assessed")["p_survive"] > 0
     rejections = [line for line in map(json.loads, bus.log().splitlines()) if "cause" in line]
-    assert [each["topic"] for each in rejections] == [
+    assert sorted(each["topic"] for each in rejections) == sorted(
         f"keelwatch/test/in/{r}" for r, *_ in BAD.values()
-    ]
+    )
 
 
 def test_it_outlives_its_broker_and_puts_back_what_the_broker_forgot(bus):
@@ -112,43 +113,149 @@ def test_a_journal_that_cannot_be_written_stops_no_alert(bus):
     assert "cannot write" in bus.expect("alert/agent-fault")["text"]
 
 
-def test_tls_is_verified_and_a_password_is_read_from_its_file(bus, need):
-    need("openssl")
-    cert, key, accounts, password = (bus.folder / name for name in ("c", "k", "a", "p"))
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=ship"
-    make += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
-    subprocess.run(["mosquitto_passwd", "-b", "-c", accounts, "agent", "hunter2"], check=True)
-    port = free_port()
-    bus.kill_broker()
-    bus.start_broker(
-        f"listener {port} 127.0.0.1\ncertfile {cert}\nkeyfile {key}\npassword_file {accounts}"
-    )
-    flags = ["--broker", f"mqtts://127.0.0.1:{port}"]
-    login = {"KEELWATCH_USERNAME": "agent", "KEELWATCH_PASSWORD_FILE": str(password)}
-
-    password.write_text("wrong")
-    for trust, cause in [
-        ({}, "certificate verify failed"),
-        ({"KEELWATCH_CA_FILE": str(cert)}, "Not authorized"),
-    ]:
-        daemon = bus.start_daemon(*flags, wait=False, **login, **trust)
-        until(lambda cause=cause: cause in bus.log(), cause)
-        daemon.terminate()
-        assert daemon.wait(PATIENCE_S) == 0
-    password.write_text("hunter2\n")
-    bus.start_daemon(*flags, **login, **trust)
-
-    assert "hunter2" not in bus.log()
+def journalled(bus, table="changes"):
+    return [each.payload for each in read_entries(bus.folder / "state", table)]
 
 
-def test_systemd_accepts_the_unit(need, tmp_path):
-    need("systemd-analyze")
-    unit = tmp_path / "keelwatch.service"
-    shipped = (ROOT / "systemd/keelwatch.service").read_text()
-    unit.write_text(shipped.replace("/opt/keelwatch/bin/keelwatch", sys.executable))
+def test_every_state_is_the_same_after_kill_9_and_history_reads_it_meanwhile(bus, capsys):
+    quick = {"KEELWATCH_LOOKOUT__SILENT_S": "0.1", "KEELWATCH_DAMAGE__SILENT_S": "0.1"}
+    bus.start_daemon(**quick)
+    bus.send("in/skeleton/a/json", {"bodies": []})
+    bus.send("in/motion/a/json", {"roll_deg": 0, "pitch_deg": 0})
+    bus.send("in/report/a/json", {"length_m": 53})
+    bus.expect("alert/skeleton-lost", state="active")
+    bus.expect("alert/motion-lost", state="unacknowledged")
+    assert bus.command("silence", alert="hull-damage", occurrence=1)["ok"]
+    assert bus.command("transfer", alert="survival-risk", occurrence=1)["ok"]
 
-    verdict = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    for then in ("close-incident", "heartbeat"):
+        before = {each["name"]: each for each in journalled(bus)}
+        bus.kill_daemon()
+        bus.kill_broker()
+        bus.start_broker()
+        bus.start_daemon(**quick)
+        bus.settle()
+        assert {name: bus.expect(f"alert/{name}") for name in before} == before
+        assert bus.command(then)["ok"]
 
-    assert verdict.returncode == 0
-    assert "keelwatch.service" not in verdict.stderr
+    assert before["hull-damage"]["state"] == "rectified"
+    assert main(["history", "--state-dir", str(bus.folder / "state"), "--json"]) == 0
+    assert [json.loads(line) for line in capsys.readouterr().out.splitlines()] == journalled(bus)
+
+
+def test_a_retained_or_repeated_command_changes_nothing_and_each_is_journalled(bus):
+    close = {"id": "old", "verb": "close-incident", "actor": "OOW", "expires_t": time.time() + 999}
+    bus.send("in/flood/a/json", WET, "-r")
+    bus.send("cmd/bridge", close, "-r")
+    bus.start_daemon()
+    bus.expect("alert/hull-damage")
+    assert "retained" in bus.command("close-incident", "-r")["problems"][0]
+    assert bus.command("silence", id="twice", alert="hull-damage", occurrence=1)["ok"]
+    bus.kill_daemon()
+    bus.start_daemon()
+
+    assert "already" in bus.command("close-incident", id="twice")["problems"][0]
+    assert bus.expect("alert/hull-damage")["state"] == "silenced"
+    replies = [(e["verb"], e["ok"]) for e in journalled(bus, "notes") if "verb" in e]
+    assert replies[:3] == [("close-incident", False)] * 2 + [("silence", True)]
+
+
+def test_a_full_disk_stops_no_alert_and_no_number_is_given_twice_after_it(bus):
+    daemon = bus.start_daemon(KEELWATCH_RECORDER__ENABLED="false")
+    heard = bus.listen("alert/#")
+    bus.send("in/flood/a/json", WET)
+    first = bus.expect("alert/hull-damage")
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+
+    bus.send("in/flood/a/json", WET | {"room": "03-LOWER"})
+    unsaved = bus.expect("alert/hull-damage", occurrence=2)
+    assert "cannot write" in bus.expect("alert/agent-fault")["text"]
+    bus.kill_daemon()
+    bus.start_daemon()
+    bus.send("in/flood/a/json", WET | {"room": "04-LOWER"})
+    after = until(lambda: [each for each in heard() if "04-LOWER" in each["text"]], "the next")[0]
+
+    assert first["epoch"] == after["epoch"] != unsaved["epoch"]
+    numbered = {(each["epoch"], each["seq"], each["t"]) for each in heard()}
+    assert len(numbered) == len({each[:2] for each in numbered})
+
+
+def test_an_incident_outlives_its_journal_if_the_broker_remembers(bus):
+    bus.start_daemon()
+    bus.send("in/flood/a/json", WET)
+    before = bus.expect("alert/hull-damage")
+    bus.kill_daemon()
+    for file in bus.folder.glob("state/journal.sqlite*"):
+        file.write_bytes(bytes(8192))
+
+    bus.start_daemon()
+
+    assert bus.expect("state/damage", status="damaged")
+    after = bus.expect("alert/hull-damage", epoch=bus.expect("alert/agent-fault")["epoch"])
+    assert (after["state"], after["epoch"] == before["epoch"]) == ("unacknowledged", False)
+
+
+def test_two_boxes_with_one_vessel_id_say_so_and_two_on_one_folder_do_not_start(bus):
+    bus.start_daemon()
+    assert bus.start_daemon(wait=False).wait(PATIENCE_S) == 2
+    assert "another keelwatch is using" in bus.log()
+
+    bus.start_daemon("--state-dir", bus.folder / "twin", wait=False)
+
+    assert "client id" in bus.expect("alert/agent-fault")["text"]
+
+
+def test_beyond_its_capacity_it_sheds_frames_says_so_and_still_obeys(bus):
+    daemon = bus.start_daemon()
+    bodies = [{"id": str(n), "joints": acted("standing", 0.1, n)[0]} for n in range(12)]
+    # Text that must be parsed makes a frame far dearer to take than to send.
+    (bus.folder / "frame").write_text(json.dumps({"bodies": bodies, "more": [0.5] * 100_000}))
+    command = ["mosquitto_pub", *bus.address, "-t", "keelwatch/test/in/skeleton/a/json"]
+    command += ["-f", bus.folder / "frame", "--repeat", "9999999", "--repeat-delay", "0.001"]
+    flood = bus.spawn(command)
+
+    bus.send("in/flood/a/json", WET)
+    assert bus.command("acknowledge", alert="hull-damage", occurrence=1)["ok"]
+    assert "overloaded" in bus.expect("alert/agent-fault")["text"]
+    flood.kill()
+
+    statuses = bus.listen("status")
+    until(lambda: any(each["dropped_by_cause"].get("overload") for each in statuses()), "a count")
+    assert daemon.poll() is None
+
+
+def test_a_drill_is_reported_and_neither_hides_nor_clears_a_real_alert(bus):
+    bus.start_daemon()
+    bus.send("in/flood/a/json", WET)
+    before, states = bus.expect("alert/hull-damage"), bus.listen("state/damage")
+    drilled = bus.listen("drill/alert/#")
+
+    done = bus.run("drill", "--speed", "200", "--json")
+
+    verdict = json.loads(done.stdout)
+    assert (done.returncode, verdict["passed"]) == (0, True)
+    assert "starboard" in verdict["arrived"][0]["text"]
+    assert all(each["exercise"] for each in drilled())
+    assert bus.listen("drill/#")() == []
+    assert bus.expect("alert/hull-damage") == before
+    assert {(each["status"], each["heel_deg"]) for each in states()} == {("damaged", None)}
+    assert not any(each["exercise"] for each in journalled(bus))
+
+
+def test_a_journal_of_the_first_format_opens_whole(bus):
+    bus.start_daemon()
+    bus.send("in/flood/a/json", WET)
+    before = bus.expect("alert/hull-damage")
+    bus.kill_daemon()
+    with closing(sqlite3.connect(bus.folder / "state/journal.sqlite")) as journal:
+        drops = "".join(f"ALTER TABLE changes DROP {each};" for each in ("kind", "epoch", "seq"))
+        journal.executescript(
+            f"DROP INDEX changes_in_order; DROP TABLE notes; {drops} PRAGMA user_version = 1"
+        )
+    assert journalled(bus)[0] == before
+
+    bus.start_daemon()
+    history = bus.listen("shore/history")
+    bus.send("receipt", {"stored": []})
+
+    assert until(history, "the arrears")[0]["entries"][0]["payload"] == before

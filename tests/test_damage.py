@@ -188,7 +188,7 @@ def test_a_report_confirms_the_damage_and_moves_its_place(voyage):
 
 def test_the_network_keeps_no_state_and_refuses_nan():
     predict = models("reference").models.locator.predict
-    first, second = np.random.default_rng(0).normal(0, 1, (2, 200, 3)).astype(np.float32)
+    first, second = np.random.default_rng(0).normal(0, 1, (2, 64, 11)).astype(np.float32)
 
     answers = [predict(window) for window in (first, second, first)]
 
@@ -196,3 +196,104 @@ def test_the_network_keeps_no_state_and_refuses_nan():
     assert not np.array_equal(answers[0], answers[1])
     with pytest.raises(ValueError, match="not finite"):
         predict(first * np.nan)
+
+
+def test_a_large_breach_is_raised_within_45_s_and_a_small_sudden_one_warns():
+    for heel, trim, name, within_s in [
+        (8, 1.0, "hull-damage", 45),
+        (2.2, 0, "unexplained-list", 120),
+    ]:
+        voyage = Voyage()
+        voyage.sail(400, turn_deg=0)
+        voyage.sail(15, heel, trim, turn_deg=0)
+        voyage.sail(within_s - 15, turn_deg=0)
+        assert voyage.alert(name)["priority"] == "warning"
+
+
+def test_a_list_alone_is_placed_and_assessed_but_wakes_nobody_about_survival(voyage):
+    voyage.sail(300, turn_deg=0)
+    voyage.sail(1500, heel=-7, turn_deg=0)
+
+    state = voyage.latest("state/damage")
+    assert (state["status"], state["candidates"][0]["side"]) == ("suspect", "port")
+    assert voyage.latest("state/survival")["status"] == "assessed"
+    assert voyage.ever_raised() == {"unexplained-list"}
+
+
+def test_a_leak_of_a_degree_an_hour_is_not_absorbed(voyage):
+    voyage.sail(1500, turn_deg=0)
+    voyage.sail(3 * 3600, heel=3, turn_deg=0)
+    assert voyage.alert("unexplained-list")["priority"] == "warning"
+
+
+@pytest.mark.parametrize(
+    ("told", "quiet"),
+    [
+        ({"wind_speed_kn": 45, "wind_angle_deg": 270}, True),
+        ({"rate_of_turn_deg_min": -40, "speed_kn": 18}, True),
+        ({"ballasting": True}, True),
+        ({"rate_of_turn_deg_min": -40, "speed_kn": 1}, False),
+        ({}, False),
+    ],
+)
+def test_wind_helm_and_ballast_explain_a_heel(voyage, told, quiet):
+    calm = {"wind_speed_kn": 5, "wind_angle_deg": 270, "rate_of_turn_deg_min": 0}
+    voyage.send("in/voyage/ias/json", calm)
+    voyage.sail(400)
+    voyage.send("in/voyage/ias/json", told)
+    voyage.sail(30, heel=3.2)
+    voyage.sail(400)
+    assert bool(voyage.ever_raised()) != quiet
+
+
+def test_a_ship_that_wanders_more_than_most_learns_a_higher_floor():
+    def warnings(after_s):
+        voyage = Voyage()
+        for swing in range(after_s // 200):
+            voyage.sail(200, heel=(-1) ** swing * 0.9, turn_deg=0)
+        voyage.sail(600, heel=0, turn_deg=0)
+        before = len(voyage.alerts())
+        voyage.sail(300, heel=2, turn_deg=0)
+        voyage.sail(200, turn_deg=0)
+        return [each for each in voyage.alerts()[before:] if each["priority"] == "warning"]
+
+    assert warnings(after_s=0)
+    assert not warnings(after_s=7200)
+
+
+@pytest.mark.parametrize(("doing", "raised"), [({}, True), ({"cargo_work": True}, False)])
+def test_a_level_ship_whose_draught_rises_is_holed_unless_she_is_loading(voyage, doing, raised):
+    for draught_m in [4.2] * 20 + np.linspace(4.2, 4.9, 20).tolist() + [4.9] * 10:
+        voyage.send("in/voyage/gauge/json", {"draught_m": draught_m, **doing})
+        voyage.sail(10)
+
+    assert ("hull-damage" in voyage.ever_raised()) == raised
+    if raised:
+        state = voyage.latest("state/damage")
+        assert 5 <= state["candidates"][0]["zone"] <= 10
+        assert state["floodwater_t"][0] < 0.7 * 1900 < state["floodwater_t"][1] * 1.3
+
+
+def test_a_sensor_first_heard_in_an_incident_carries_on_from_the_last(voyage):
+    voyage.flood(heel=8)
+    voyage.sail(120, sensors=[("spare", 1)])
+    assert voyage.latest("state/damage")["heel_change_deg"] == pytest.approx(8, abs=0.3)
+
+
+def test_a_knock_to_the_spare_is_forgotten_by_the_time_it_takes_over(voyage):
+    for bias in (0, 9, 0):
+        voyage.sail(400, sensors=[("main", 0), ("spare", bias)])
+    voyage.sail(200, sensors=[("spare", 0)])
+    assert not voyage.ever_raised()
+
+
+def test_motion_unlike_the_training_says_so(voyage):
+    def slow_roll(_):
+        trim = 3 * (voyage.now_s > 400)
+        sample = {"roll_deg": 6 * np.sin(voyage.t / 4.6), "pitch_deg": trim + np.sin(voyage.t) / 5}
+        voyage.send("in/motion/mru/json", sample | {"t": voyage.t})
+
+    voyage.wait(500, slow_roll, step_s=1)
+
+    assert voyage.latest("state/damage")["unlike_training"] == ["roll period"]
+    assert "doubtful" in voyage.alert("hull-damage")["text"]

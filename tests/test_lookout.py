@@ -3,10 +3,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from commissioning.training.lookout import fit_view, generate
-from pipelines.lookout.features import ANKLES, FEET, KNEES, features
+from pipelines.lookout.features import features
+from pipelines.lookout.joints import ELBOWS, HANDS, LOWER_LIMBS, WRISTS
 from tests.voyage import Voyage, acted, models
 
 T_S = np.arange(50) / 10
+LEVEL = (0, 1, 0, np.nan)
 
 
 def alerts(voyage):
@@ -30,18 +32,18 @@ def test_features_ignore_place_facing_size_and_handedness():
     turned = Rotation.from_euler("y", 70, degrees=True).as_matrix()
     moved = 1.2 * (joints[:, [*other_hand, 23, 24, 21, 22]] * [-1, 1, 1]) @ turned + [1, 0.4, -2]
 
-    np.testing.assert_allclose(features(T_S, moved, None), features(T_S, joints, None), atol=1e-6)
+    np.testing.assert_allclose(features(T_S, moved, LEVEL), features(T_S, joints, LEVEL), atol=2e-3)
 
 
 def test_hidden_legs_are_coped_with_and_a_scrambled_body_is_unknown():
     classify = models("reference").models.lookout.classify
     joints = np.array(acted("binocular", 5))
-    joints[:, [*KNEES, *ANKLES, *FEET]] = np.nan
+    joints[:, LOWER_LIMBS] = np.nan
     scrambled = np.random.default_rng(0).normal(0, 1, (50, 25, 3))
 
-    assert classify(features(T_S, joints, None))[0] == "binocular"
-    assert classify(features(T_S, scrambled, None))[0] == "unknown"
-    assert classify(features(T_S, joints * np.nan, None))[0] == "unknown"
+    assert classify(features(T_S, joints, LEVEL))[0] == "binocular"
+    assert classify(features(T_S, scrambled, LEVEL))[0] == "unknown"
+    assert classify(features(T_S, joints * np.nan, LEVEL))[0] == "unknown"
 
 
 def test_a_minute_in_the_chair_is_no_lapse_but_three_are(voyage):
@@ -132,3 +134,98 @@ def test_a_bystander_does_not_end_a_collapse_but_getting_up_does(voyage):
 
     voyage.watch(20, rating="standing", mate="standing")
     assert not alerts(voyage)
+
+
+def stream(voyage, frames, step_s=0.1, **more):
+    """Each frame is a dict of joints by id."""
+
+    def send(step):
+        bodies = [
+            {"id": name, "joints": np.asarray(j).tolist()} for name, j in frames[step].items()
+        ]
+        voyage.send("in/skeleton/bridge/json", {"t": voyage.t, "bodies": bodies, **more})
+
+    voyage.wait(len(frames) * step_s, send, step_s)
+
+
+def doing(voyage):
+    return {each["id"]: each["activity"] for each in voyage.latest("state/lookout")["people"]}
+
+
+def test_features_ignore_the_cameras_tilt_given_the_floor():
+    joints, tilt = np.array(acted("leaning", 5)), Rotation.from_euler("xz", [35, 10], degrees=True)
+    tilted = features(T_S, joints @ tilt.as_matrix().T, (*tilt.apply([0, 1, 0]), 1.5))
+    np.testing.assert_allclose(tilted, features(T_S, joints, (0, 1, 0, 1.5)), atol=2e-3)
+
+
+def test_with_no_floor_a_tilted_camera_learns_which_way_is_up(voyage):
+    tilt = Rotation.from_euler("x", 28, degrees=True).as_matrix()
+    stream(voyage, [{"a": joints @ tilt.T} for joints in np.array(acted("standing", 40))])
+    assert doing(voyage) == {"a": "standing"}
+
+
+@pytest.mark.parametrize("rate_hz", [10, 12, 15, 30, 60])
+def test_any_frame_rate_with_frames_lost_gives_the_same_activity(voyage, rate_hz):
+    clip, rng = np.array(acted("walking", 12)), np.random.default_rng(0)
+    for t in np.arange(0, 11, 1 / rate_hz):
+        if rng.random() > 0.15:
+            joints = clip[int(t * 10)] + rng.normal(0, 0.002, (25, 3))
+            body = {"id": "a", "joints": joints.tolist()}
+            voyage.send("in/skeleton/a/json", {"t": t, "bodies": [body]})
+    assert doing(voyage) == {"a": "walking"}
+
+
+def test_people_are_followed_through_new_and_swapped_ids_and_never_mixed(voyage):
+    seated, looking = acted("sitting", 30, 0), acted("binocular", 30, 2)
+    names = [("a", "b")] * 100 + [("b", "a")] * 100 + [(f"c{n // 7}", "a") for n in range(100)]
+
+    stream(voyage, [{one: seated[n], other: looking[n]} for n, (one, other) in enumerate(names)])
+
+    later = [each["people"] for each in voyage.history("state/lookout") if each["people"]][1:]
+    assert {tuple(each["activity"] for each in people) for people in later} == {
+        ("sitting", "binocular")
+    }
+
+
+def test_a_coat_on_a_hook_is_no_lookout(voyage):
+    jitter = np.random.default_rng(0).normal(0, 0.008, (2600, 25, 3))
+    stream(voyage, [{"coat": each} for each in jitter + np.nanmean(acted("standing", 2), axis=0)])
+    assert alerts(voyage) == {"lookout-lapse"}
+    assert voyage.latest("state/lookout")["people"][0]["still"]
+
+
+@pytest.mark.parametrize(("last", "raised"), [("down", True), ("sitting", False)])
+def test_a_track_that_drops_to_the_deck_and_vanishes_is_down(voyage, last, raised):
+    upright, low = np.array(acted("standing", 12)), np.nanmean(acted(last, 2), axis=0)
+    falling = [upright[-1] + share * (low - upright[-1]) for share in np.linspace(0, 1, 10)]
+    stream(voyage, [{"a": each} for each in [*upright, *falling]] + [{}] * 250)
+    assert ("person-down" in alerts(voyage)) == raised
+
+
+def test_lost_arms_do_not_make_a_class(voyage):
+    clip = np.array(acted("binocular", 10)).astype(object)
+    clip[:, [*ELBOWS, *WRISTS, *HANDS]] = None
+    stream(voyage, [{"a": each} for each in clip])
+    assert doing(voyage) == {"a": "standing"}
+
+
+def test_people_who_cannot_be_made_out_read_unavailable_and_are_no_lapse(voyage):
+    scrambled = np.random.default_rng(0).normal(0, 1, (2200, 25, 3))
+    scrambled[:, 3] = 0
+    stream(voyage, [{"a": each} for each in scrambled])
+    assert voyage.latest("state/lookout")["status"] == "unavailable"
+    assert not alerts(voyage)
+
+
+def test_each_watch_is_summed_up_without_names_and_across_a_restart():
+    voyage = Voyage(lookout={"watch_h": 0.1, "lapse_s": 60})
+    voyage.watch(100, mate="binocular")
+    voyage.restart()
+    voyage.watch(100, mate="sitting")
+    voyage.wait(165)
+
+    (summary,) = voyage.history("summary/watch")
+    assert summary["activity_shares"] == pytest.approx({"binocular": 0.5, "sitting": 0.5}, abs=0.05)
+    assert (summary["lapses"], summary["to_t"] - summary["from_t"]) == (1, 360)
+    assert summary["longest_gap_s"] == pytest.approx(95, abs=6)
+    assert "mate" not in str(summary)

@@ -28,13 +28,13 @@ def test_a_ring_holds_the_newest_rows_in_order(capacity, values):
 
 @pytest.mark.parametrize("rate_hz", [1, 2, 3.3, 10, 25, 64, 100, 200])
 def test_a_roll_comes_through_at_any_rate_despite_jitter(rate_hz):
-    t_s = np.arange(0, 90, 1 / rate_hz)
+    t_s = np.arange(0, 66, 1 / rate_hz)
     t_s[1:] += np.random.default_rng(0).uniform(-0.2, 0.2, len(t_s) - 1) / rate_hz
 
     samples, dropped = window_of(t_s, lambda t: 3 + np.sin(t / 2))
 
     truth = 3 + np.sin((REACH_S + np.arange(len(samples)) / 2) / 2)
-    assert len(samples) >= 160
+    assert len(samples) >= 112
     assert np.abs(samples - truth).max() < 0.05
     assert not dropped
 
@@ -62,4 +62,4 @@ def test_duplicates_late_samples_and_a_wild_stamp_are_counted_and_change_nothing
 @pytest.mark.parametrize(("jump_s", "restarts"), [(3, False), (8, True), (1e6, True), (-1e6, True)])
 def test_a_short_gap_is_bridged_and_a_break_restarts_the_window(jump_s, restarts):
     samples, _ = window_of([*range(60), *np.arange(60, 90) + jump_s], np.sin)
-    assert 0 < len(samples) < 60 if restarts else len(samples) > 160
+    assert 0 < len(samples) < 60 if restarts else len(samples) == 120

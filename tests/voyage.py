@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from adapters.journal import Memory
-from agent.service import Service, load_models
+from agent.models import load_models
+from agent.service import Service
 from agent.settings import load_settings
 from commissioning.bodies.activities import Actor
 from commissioning.bodies.camera import film
@@ -29,21 +30,26 @@ def acted(activity, for_s, seed=0):
     rng = np.random.default_rng([9_000_000, seed])
     t_s = np.arange(0, for_s, 0.1)
     joints = Actor(draw_build(rng), t_s, rng).act(activity)
-    footage = film(joints, np.random.default_rng(1))
-    return footage.joints.round(4).tolist()
+    joints[:, :, 0] += seed
+    footage = film(joints, np.random.default_rng(2))
+    return (
+        np.where(np.isnan(footage.joints), np.nanmean(footage.joints, 0), footage.joints)
+        .round(4)
+        .tolist()
+    )
 
 
 class Voyage:
     def __init__(self, bundle="reference", **settings):
         self.settings = load_settings({"bundle": bundle, **settings}, None)
-        self.now_s = self.heel = self.trim = self.clock_offset_s = 0.0
+        self.now_s = self.heel = self.trim = self.clock_offset_s = self.wall_step_s = 0.0
         self.service = Service(self.settings, "test", models(bundle), 0.0)
         self.published = []
         self._commands = 0
 
     @property
     def t(self):
-        return START_T + self.now_s
+        return START_T + self.now_s + self.wall_step_s
 
     def send(self, subtopic, payload, retained=False):
         raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()

@@ -6,11 +6,12 @@ from pathlib import Path
 import structlog
 
 from adapters.errors import AmbiguousError, InputError
-from adapters.recordings import json_lines, motion_table, nmea_log, skeleton_clips
+from adapters.recordings import json_lines, mcap_file, motion_table, nmea_log, skeleton_clips
 from adapters.recordings.record import Reading, Record
 
 READERS = {
     ".jsonl": json_lines.read,
+    ".mcap": mcap_file.read,
     ".log": nmea_log.read,
     ".nmea": nmea_log.read,
     ".csv": motion_table.read,
@@ -23,7 +24,9 @@ log = structlog.get_logger()
 
 
 def read_recording(path: Path, vessel: str, source: str, rate_hz: float | None) -> Iterator[Record]:
-    read = READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    read = READERS.get(
+        ".mcap" if path.is_dir() else Path(path.name.lower().removesuffix(".gz")).suffix
+    )
     if read is None:
         raise InputError(f"{path}: the name must end in {', '.join(READERS)}, and then perhaps .gz")
     causes: list[str] = []

@@ -28,7 +28,10 @@ _LINE = TypeAdapter(Line)
 def _record(t: float, topic: str, payload: Any) -> Record:
     """A payload with no time of its own is given the line's, so that it can be played fast."""
     if isinstance(payload, str):
-        lines = (f"{t!r} {each}" if each.startswith("$") else each for each in payload.splitlines())
+        lines = (
+            f"{t!r} {each}" if each.startswith(("$", ":")) else each
+            for each in payload.splitlines()
+        )
         return Record(t, topic, "\n".join(lines).encode())
     if isinstance(payload, dict):
         payload.setdefault("t", t)
@@ -43,8 +46,7 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
             continue
         try:
             line = _LINE.validate_json(text)
-            ours = topics.split(line["topic"])
-            if ours is None or topics.is_inbound(ours[1]):
+            if topics.is_input(line["topic"]):
                 yield _record(**line)
         except ValidationError as error:
             reading.skip(number, InputError(explain(error)))

@@ -6,14 +6,18 @@ from pathlib import Path
 
 from adapters.errors import InputError
 from adapters.files import read_lines
-from adapters.nmea import ATTITUDE, QUALITY
+from adapters.nmea import SAMPLE, split_line
 from adapters.recordings.record import Reading, Record
 from adapters.timestamps import find_time
 
 DAY_S = 86_400
-_TIME_OF_DAY = re.compile(r"(?:..ZDA|..GGA|..RMC|PASHR),(\d\d)(\d\d)(\d\d(?:\.\d+)?),")
+_TIME_OF_DAY = re.compile(r"\$(?:..ZDA|..GGA|..RMC|PASHR),(\d\d)(\d\d)(\d\d(?:\.\d+)?),")
 # Sentences that may share one time: a second's worth from the fastest sensor, with its quality.
 MOST_TO_A_TIME = 1000
+
+
+def _is_sample(sentence: str) -> bool:
+    return bool(SAMPLE.match(sentence))
 
 
 def _timed(path: Path, reading: Reading) -> Iterator[tuple[float, str]]:
@@ -21,15 +25,15 @@ def _timed(path: Path, reading: Reading) -> Iterator[tuple[float, str]]:
     samples, stamped = 0, False
     # A serial line's noise is not text, and fails its sentence's checksum.
     for number, line in enumerate(read_lines(path, errors="replace"), 1):
-        stamp, _, sentence = line.strip().rpartition("$")
-        if clock := _TIME_OF_DAY.match(sentence):
+        if clock := _TIME_OF_DAY.search(line):
             of_day_s = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
             sentence_t = of_day_s + DAY_S * round(((sentence_t or of_day_s) - of_day_s) / DAY_S)
-        if not sentence.startswith((*ATTITUDE, QUALITY)):
+        if (parts := split_line(line.strip())) is None:
             continue
+        stamp, sentence = parts
         try:
             t = samples / reading.rate_hz if reading.rate_hz else find_time(stamp)
-            samples += sentence.startswith(ATTITUDE)
+            samples += _is_sample(sentence)
             stamped |= t is not None
             if t is None and (stamped or (t := sentence_t) is None):
                 raise InputError("the sentence has no time; give the sensor's rate with --rate")
@@ -43,10 +47,10 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
     topic = reading.topic("motion", "nmea")
 
     def spread(t: float, span_s: float, sentences: list[str]) -> Iterator[Record]:
-        step_s = span_s / max(sum(each.startswith(ATTITUDE) for each in sentences), 1)
+        step_s = span_s / max(sum(_is_sample(each) for each in sentences), 1)
         for sentence in sentences:
-            yield Record(t, topic, f"{t:.4f} ${sentence}".encode())
-            t += step_s * sentence.startswith(ATTITUDE)
+            yield Record(t, topic, f"{t:.4f} {sentence}".encode())
+            t += step_s * _is_sample(sentence)
 
     group: list[str] = []
     group_t, span_s = 0.0, 1.0

@@ -3,27 +3,42 @@
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from adapters.errors import InputError
 from adapters.recordings.record import Reading, Record, skeleton_record
-from pipelines.lookout.features import JOINTS
+from pipelines.lookout.joints import JOINTS
 
-BETWEEN_CLIPS_S = 0.1
+# Long enough that one clip's person is not taken for the next's.
+BETWEEN_CLIPS_S = 2.5
+MOST_BYTES = 2_000_000_000
+
+
+def read_arrays(path: Path, *also_for_each_frame: str) -> dict[str, Any]:
+    names = ("joints", "t", "clip", *also_for_each_frame)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MOST_BYTES:
+                raise InputError(f"{path}: it unpacks to over {MOST_BYTES:,} bytes")
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        arrays["joints"], arrays["t"] = arrays["joints"].astype("f4"), arrays["t"].astype(float)
+        shapes = {arrays[name].shape for name in names[1:]}
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not an .npz file with {', '.join(names)}: {error}") from error
+    joints = arrays["joints"]
+    if joints.shape[1:] != (JOINTS, 3) or shapes != {joints.shape[:1]} or not len(joints):
+        each = " and a ".join(names[1:])
+        raise InputError(f"{path}: joints must be [frames, {JOINTS}, 3], with a {each} for each")
+    return arrays
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record]:
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            joints, within_s, clips = arrays["joints"], arrays["t"], arrays["clip"]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not an .npz file with joints, t and clip: {error}") from error
-    if joints.shape[1:] != (JOINTS, 3) or not joints.shape[:1] == within_s.shape == clips.shape:
-        raise InputError(
-            f"{path}: joints must be [frames, {JOINTS}, 3], with a t and a clip for each"
-        )
-    steps_s = np.where(np.diff(clips) == 0, np.diff(within_s.astype(float)), BETWEEN_CLIPS_S)
+    arrays = read_arrays(path)
+    joints, within_s, clips = arrays["joints"], arrays["t"], arrays["clip"]
+    steps_s = np.where(np.diff(clips) == 0, np.diff(within_s), BETWEEN_CLIPS_S)
     topic = reading.topic("skeleton", "msgpack")
     for t, clip, frame in zip(np.cumsum([0, *steps_s]).tolist(), clips, joints, strict=False):
         yield skeleton_record(topic, t, {f"clip-{clip}": frame})

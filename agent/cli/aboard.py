@@ -5,18 +5,20 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
-from agent.cli.commands import Arguments, Commands, positive
+from agent.cli.commands import Arguments, Commands, positive, settings_of
 
 RECORDINGS = """\
 A recording is one of these. All but .npz may be gzipped.
   .csv .tsv    columns t_s, roll_deg, pitch_deg, and perhaps heave_m and heading_deg
-  .log .nmea   PSXN or PASHR sentences
+  .log .nmea   PSXN, PASHR, PRDID, PHTRO, XDR or TSS1 sentences
   .jsonl       one {"t", "topic", "payload"} a line
+  .mcap        the black box: one of its files, or its folder
   .npz         skeleton clips: joints, t and clip"""
 
 TOPICS = """\
 Sensors publish on  keelwatch/<vessel>/in/<stream>/<source>/<format>
-  streams: motion, skeleton, report, flood, voyage;  formats: json, msgpack, and nmea for motion
+  streams: motion, skeleton, report, flood, voyage
+  formats: json, msgpack; nmea, signalk (motion, voyage); kinect2, azure-kinect (skeleton)
 Keelwatch publishes keelwatch/<vessel>/alert/<name>, state/<name> and status, all retained.
 
 With no bundle it reports flooding, a list and the lookout, but gives no location or forecast."""
@@ -30,28 +32,31 @@ def _demo(args: Arguments) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     configure_logs(logging.WARNING)
     with suppress(KeyboardInterrupt):
-        demo(args.headless, args.json, args.speed or (30 if args.headless else 10))
+        demo(args.headless, args.json, args.speed or (30 if args.headless else 10), args.port)
 
 
 def _run(args: Arguments) -> None:
     from agent.daemon import run
-    from agent.settings import load_settings
 
-    run(load_settings(vars(args), args.config))
+    run(settings_of(args))
 
 
 def _replay(args: Arguments) -> None:
-    from agent.replay import replay
-    from agent.settings import load_settings
+    from agent.replay import Replay
 
-    replay(load_settings(vars(args), args.config), args.files, args.rate, args.json)
+    Replay(vars(args), args.config, args.files, args.rate).show(args.json)
 
 
 def _play(args: Arguments) -> None:
     from agent.play import play
-    from agent.settings import load_settings
 
-    play(load_settings(vars(args), args.config), args.file, args.speed, args.rate)
+    play(settings_of(args), args.file, args.speed, args.rate)
+
+
+def _check(args: Arguments) -> int:
+    from agent.check import check
+
+    return check(settings_of(args), args.seconds, args.json)
 
 
 def add_commands(commands: Commands) -> None:
@@ -60,7 +65,7 @@ def add_commands(commands: Commands) -> None:
         _demo,
         "sail a simulated voyage past the real daemon, on an embedded broker",
         "The officer leaves the lookout, and then comes a collision. No alert is scripted.",
-        "--json",
+        "--json --port",
     )
     demo.add_argument(
         "--headless", action="store_true", help="print lines, and end with the voyage"
@@ -93,4 +98,14 @@ def add_commands(commands: Commands) -> None:
     play.add_argument("file", metavar="FILE", type=Path)
     play.add_argument(
         "--speed", type=positive, default=1.0, metavar="N", help="times real time (1)"
+    )
+    check = commands.add(
+        "check",
+        _check,
+        "listen to the sensors, and report rates, gaps, unit mistakes and her lean",
+        "The exit status is 1 if it finds a problem. The daemon need not be running.",
+        "--vessel --broker --bundle --mqtt-version --json --config",
+    )
+    check.add_argument(
+        "--seconds", type=positive, default=75.0, metavar="N", help="how long to listen (75)"
     )

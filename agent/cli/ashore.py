@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent.cli.commands import Arguments, Commands, positive
+from agent.cli.lookout import evaluate_lookout
 
 if TYPE_CHECKING:
     from commissioning.effort import Effort
@@ -107,20 +108,31 @@ def _train(args: Arguments) -> None:
 
 
 def _print_accuracy(accuracy: dict[str, Any], as_json: bool) -> None:
-    from commissioning.evaluation import MEANINGS
+    from commissioning.report.page import tables
 
-    lines = (f"{meaning}: {accuracy[name]}" for name, meaning in MEANINGS.items())
-    print(json.dumps(accuracy) if as_json else "\n".join(["All from simulation.", *lines]))
+    if as_json:
+        print(json.dumps(accuracy))
+        return
+    print("All from simulation.")
+    for title, rows in tables(accuracy).items():
+        print(f"\n{title}", *(f"  {name}: {value}" for name, value in rows), sep="\n")
 
 
 def _evaluate(args: Arguments) -> None:
-    from adapters.bundle import REFERENCE
-    from commissioning.evaluation import evaluate, ship_of
+    from adapters.errors import InputError
+
+    if (args.bundle == "lookout") != bool(args.clips):
+        raise InputError("give a bundle alone, or `lookout` and a file of labelled clips")
+    if args.clips:
+        evaluate_lookout(args.clips, args.json)
+        return
+    from agent.models import bundle_path
+    from commissioning.evaluation.scores import evaluate, ship_of
     from commissioning.report.page import write_report
 
     if args.report:
         _check_out(args.report)
-    bundle = REFERENCE if args.bundle == "reference" else Path(args.bundle)
+    bundle = bundle_path(args.bundle)
     ship = ship_of(bundle)
     accuracy = evaluate(bundle, ship, _effort(args))
     if args.report:
@@ -179,7 +191,14 @@ def add_commands(commands: Commands) -> None:
     train.add_argument("--out", metavar="BUNDLE", type=Path, required=True)
 
     evaluate = commands.add(
-        "evaluate", _evaluate, "score a bundle on unseen scenarios", EXTRA, "--quick --json"
+        "evaluate",
+        _evaluate,
+        "score a bundle, or the lookout, on what it has not seen",
+        EXTRA,
+        "--quick --json",
     )
-    evaluate.add_argument("bundle", metavar="BUNDLE|reference")
+    evaluate.add_argument("bundle", metavar="BUNDLE|reference|lookout")
+    evaluate.add_argument(
+        "clips", metavar="FILE.npz", type=Path, nargs="?", help="for lookout: labelled real people"
+    )
     evaluate.add_argument("--report", metavar="FILE.html", type=Path, help="also write the report")

@@ -3,9 +3,19 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agent.settings import Settings
 
 Arguments = argparse.Namespace
+BUS = "--vessel --broker --mqtt-version --config"
+
+
+def settings_of(args: Arguments) -> "Settings":
+    from agent.settings import load_settings
+
+    return load_settings(vars(args), args.config)
 
 
 def positive(text: str) -> float:
@@ -24,7 +34,7 @@ FLAGS: dict[str, dict[str, Any]] = {
         "help": "mqtt://HOST:PORT or mqtts://HOST:PORT (127.0.0.1:1883)",
     },
     "--mqtt-version": {"choices": ["5", "3.1.1"], "help": "the protocol to speak (5)"},
-    "--state-dir": {"metavar": "DIR", "help": "where alerts are kept across restarts"},
+    "--state-dir": {"metavar": "DIR", "help": "where the journal is kept"},
     "--bundle": {"metavar": "PATH|reference", "help": "the ship's models, or the reference ship's"},
     "--exercise": {"action": "store_const", "const": True, "help": "mark outputs as simulated"},
     "--config": {"metavar": "FILE", "type": Path, "help": "a TOML file of settings"},
@@ -33,6 +43,9 @@ FLAGS: dict[str, dict[str, Any]] = {
         "type": positive,
         "help": "the sample rate of a file with no times",
     },
+    "--listen": {"metavar": "ADDRESS", "help": "any but loopback needs --login-file (127.0.0.1)"},
+    "--port": {"metavar": "N", "type": int, "help": "of the page; 0 takes any that is free"},
+    "--login-file": {"metavar": "FILE", "help": "a name:password a line"},
     "--json": {"action": "store_true", "help": "print JSON lines"},
     "--quick": {"action": "store_true", "help": "a trial, too rough to sail with"},
     "--scheduler": {"metavar": "ADDRESS", "help": "simulate on this Dask cluster"},
@@ -48,7 +61,7 @@ class Commands:
     def add(
         self,
         name: str,
-        job: Callable[[Arguments], None] | None,
+        job: Callable[[Arguments], int | None] | None,
         summary: str,
         more: str = "",
         flags: str = "",

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from agent.cli import aboard, ashore
+from agent.cli import aboard, alerts, ashore, bundles, lookout
 from agent.cli.commands import Commands
 
 OVERVIEW = """\
@@ -35,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"keelwatch {version('keelwatch')}")
     commands = Commands(parser)
     aboard.add_commands(commands)
+    alerts.add_commands(commands)
+    bundles.add_commands(commands)
+    lookout.add_commands(commands)
     ashore.add_commands(commands)
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -47,12 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     configure_logs()
     try:
-        args.job(args)
+        return args.job(args) or 0
     except InputError as error:
         print(f"keelwatch: {error}", file=sys.stderr)
         return 2
     except ModuleNotFoundError as error:
         extra = "cluster" if error.name == "distributed" else "commission"
+        extra = "enrol" if args.job.__name__ == "_enrol" else extra
         print(f"keelwatch: {error.name} is missing; install the `{extra}` extra", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

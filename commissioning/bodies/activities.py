@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from commissioning.bodies.figure import OUTWARD, Build, Figure
 from pipelines.arrays import Floats
-from pipelines.lookout.features import HEAD, HIPS, SHOULDERS
+from pipelines.lookout.joints import HEAD, HIPS, SHOULDERS
 from pipelines.thresholds import Activity
 
 # Where a wrist rests, as (outward, up, ahead) from its shoulder, in arm's lengths.
@@ -21,10 +21,20 @@ AT_EASE = (
     (-0.25, -0.8, 0.3),  # clasped
     (0.0, -0.45, 0.45),  # holding a mug
 )
-SEATED = ((-0.1, -0.75, 0.5), (0.15, -0.6, 0.5), (-0.45, -0.4, 0.35), (0.15, -0.9, 0.2))
+SEATED = (
+    (-0.1, -0.75, 0.5),  # on the thigh
+    (0.15, -0.6, 0.5),  # on the chair's arm
+    (-0.45, -0.4, 0.35),
+    (0.15, -0.9, 0.2),
+    (-0.2, -0.7, 0.3),  # in the lap
+    (-0.15, -0.35, 0.5),  # holding something up
+    (0.5, -0.6, 0.2),
+)
+AT_THE_FACE = ((-0.25, 0.1, 0.3), (-0.05, 0.15, 0.15))  # a mug, and a handset
 ON_A_CONSOLE = (0.1, -0.65, 0.6)
 ON_ELBOWS = (-0.2, -0.45, 0.55)
 ON_A_DESK = (-0.15, -0.55, 0.5)
+BRIDGE_M = 6.0
 
 
 class Actor:
@@ -49,19 +59,24 @@ class Actor:
     def _stand(self) -> None:
         thighs = [self._held(-8, 12, 2) for _ in OUTWARD]
         knees = [np.abs(self._held(0, 22, 3)) for _ in OUTWARD]
-        self._figure.legs(thighs, knees, self._rng.uniform(-2, 10))
+        self._figure.legs(thighs, knees, self._rng.uniform(-4, 12, 2))
         for axis in (0, 2):
-            self._figure.joints[:, :, axis] += self._sway(0.02 * self._restless)[:, None]
+            shifting = self._sway(0.02 * self._restless) + self._sway(0.025, 30)
+            self._figure.joints[:, :, axis] += shifting[:, None]
 
-    def _sit(self) -> None:
-        thigh = self._rng.uniform(60, 100)
-        thighs = [self._held(thigh - 6, thigh + 6, 1) for _ in OUTWARD]
-        knees = [self._held(45, 115, 2) for _ in OUTWARD]
-        self._figure.legs(thighs, knees, self._rng.uniform(0, 20))
+    def _sit(self, stretched: bool = False) -> None:
+        """From a high stool to a low settee, with the legs tucked, stretched or crossed."""
+        thigh, knee = self._rng.uniform(50, 115), self._rng.uniform(25, 115)
+        if stretched:
+            thigh, knee = self._rng.uniform(35, 70), self._rng.uniform(15, 50)
+        thighs = [self._held(thigh - 10, thigh + 10, 1) for _ in OUTWARD]
+        knees = [self._held(knee - 20, knee + 20, 2) for _ in OUTWARD]
+        self._figure.legs(thighs, knees, self._rng.uniform(-15, 30, 2))
+        self._figure.joints[:, :, 1] += self._rng.exponential(0.08)
 
     def _lean(self, least: float, most: float, nod: float = 0, tilt: float = 4) -> None:
         self._figure.trunk(
-            self._held(least, most, 1.5),
+            self._held(least, most, 1.5) + self._sway(min(self._restless * 8, 2.5) - 0.8, 30),
             self._held(-tilt, tilt, 1),
             self._held(-8, 8, 5),
             self._held(nod - 15, nod + 25, 4),
@@ -79,10 +94,18 @@ class Actor:
             other = self._rng.choice(places) if self._rng.random() < 0.2 else place
             self._hand(side, other, busy * self._rng.random())
 
+    def _fidget(self, share: float) -> None:
+        """Now and then one hand goes to the face, and may come back."""
+        if self._rng.random() < share:
+            raised = (self._sway(1, 10) + self._rng.uniform(0, 1.5)).clip(0, 1)[:, None]
+            target = self._rng.choice(AT_THE_FACE) * raised + np.array(AT_EASE[-1]) * (1 - raised)
+            self._hand(self._working_hand, target)
+
     def _standing(self) -> None:
         self._stand()
         self._lean(-8, 9)
         self._rest_hands(AT_EASE, busy=0.2 * (self._rng.random() < 0.3))
+        self._fidget(0.15)
 
     def _leaning(self) -> None:
         self._stand()
@@ -115,9 +138,15 @@ class Actor:
         self._hand(1 - self._working_hand, np.array(ON_A_DESK))
 
     def _sitting(self) -> None:
-        self._sit()
-        self._lean(-28, 14, tilt=8)
-        self._rest_hands(SEATED, busy=0.15 * (self._rng.random() < 0.3))
+        stretched = self._rng.random() < 0.3
+        self._sit(stretched)
+        self._lean(-42, -8 if stretched else 14, tilt=12)
+        self._rest_hands(SEATED, busy=0.3 * (self._rng.random() < 0.4))
+        self._fidget(0.25)
+        if self._rng.random() < 0.2:  # eating, stretching or typing
+            place = self._rng.choice([AT_THE_FACE[0], (0.3, 0.5, 0.2), ON_A_CONSOLE])
+            for side in (0, 1):
+                self._hand(side, place, busy=0.15)
 
     def _slumped(self) -> None:
         self._restless = 0.1
@@ -130,37 +159,46 @@ class Actor:
         self._restless *= 0.5
         curl = rng.uniform(0, 70) * (rng.random() < 0.5)
         thighs = [self._held(0, curl + 5, 2) for _ in OUTWARD]
-        figure.legs(thighs, [each * rng.uniform(1, 2) for each in thighs], rng.uniform(0, 15))
+        figure.legs(thighs, [each * rng.uniform(1, 2) for each in thighs], rng.uniform(-5, 20, 2))
         self._lean(-5, 5 + curl / 3, tilt=10)
         self._rest_hands((*AT_EASE, (0.8, -0.4, 0.0), (0.4, 0.6, 0.1)))
         # On the back, front or side; only somebody lying straight can be face down.
         roll_deg = rng.uniform(-100, 100) if curl else rng.uniform(-180, 180)
-        fall = Rotation.from_euler("yx", [roll_deg, rng.uniform(-95, -78)], degrees=True)
+        fall = Rotation.from_euler("yx", [roll_deg, rng.uniform(-98, -60)], degrees=True)
         figure.joints = figure.joints @ fall.as_matrix().T
         heights_m = figure.joints[:, :, 1]
         heights_m += 0.1 - heights_m[:, [*SHOULDERS, *HIPS]].min()
         heights_m.clip(0.03, out=heights_m)
+        heights_m += rng.choice([0, 0, 0, 0.4])  # on a settee
 
     def _walking(self) -> None:
         rng, figure = self._rng, self._figure
-        speed_m_s = rng.uniform(0.35, 1.6)
+        speed_m_s = 0.25 * 6 ** rng.random()
         # People pause, and turn at the end of the bridge.
         pace = (1 + self._sway(rng.uniform(0, 0.5), 8)).clip(0, 1.5)
         step_s = np.gradient(self._t_s)
         phase = 2 * np.pi * self._t_s * (0.55 + 0.3 * speed_m_s) + rng.uniform(0, 7)
-        swing = (7 + 12 * speed_m_s) * pace
+        # Side on, a tracker hardly tells the legs apart.
+        swing = (7 + 12 * speed_m_s) * pace * min(rng.uniform(0.1, 2), 1)
         phases = [phase, phase + np.pi]
-        thighs = [8 + swing * np.sin(each) for each in phases]
+        thighs = [self._held(-5, 15, 2) + swing * np.sin(each) for each in phases]
         knees = [8 + 2.4 * swing * np.cos(each + 0.3).clip(0) ** 2 for each in phases]
-        figure.legs(thighs, knees, rng.uniform(-2, 4))
+        guessed = rng.random() < 0.2  # as they are at the edge of the picture
+        thighs = [each + guessed * (rng.uniform(-20, 45) + self._sway(15)) for each in thighs]
+        figure.legs(thighs, knees, rng.uniform(-2, 4, 2) + guessed * rng.uniform(-30, 30, 2))
         self._lean(-5, 12)
-        if rng.random() < 0.7:
+        if rng.random() < 0.5:
             reach = swing / 60 * rng.uniform(0.3, 1.2)
             for side in (0, 1):
                 self._hand(side, np.outer(-reach * np.sin(phases[side]), [0, 0.15, 1]) + HANGING)
         else:
-            self._rest_hands(AT_EASE)
-        facing = self._sway(rng.uniform(0, 2), 12)
+            self._rest_hands(AT_EASE, busy=0.15)
+        # Round and round, or to and fro, so that the path stays on the bridge.
+        facing = self._sway(rng.uniform(0, 1.5), 12)
+        facing += self._t_s * speed_m_s / rng.uniform(0.5, 2.5) * rng.choice([-1, 1])
         turning = Rotation.from_euler("y", facing[:, None]).as_matrix()
         path = np.cumsum(turning[:, :, 2] * (speed_m_s * pace * step_s)[:, None], axis=0)
-        figure.joints = figure.joints @ turning.transpose(0, 2, 1) + (path - path.mean(0))[:, None]
+        path = BRIDGE_M * np.tanh((path - path.mean(0)) / BRIDGE_M)
+        # A tracker takes a back for a front, and so may never see the body turn.
+        turned = figure.joints @ turning.transpose(0, 2, 1) if rng.random() < 0.8 else figure.joints
+        figure.joints = turned + path[:, None]

@@ -6,21 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipelines.arrays import Floats
-from pipelines.lookout.features import (
+from pipelines.lookout.joints import (
     ANKLES,
     ELBOWS,
     FEET,
+    HAND_TIPS,
     HANDS,
     HEAD,
     HIPS,
     JOINTS,
     KNEES,
+    NECK,
     SHOULDERS,
+    SPINE_BASE,
+    SPINE_MID,
+    SPINE_SHOULDER,
+    THUMBS,
     WRISTS,
 )
 
-SPINE_BASE, SPINE_MID, NECK, SPINE_SHOULDER = 0, 1, 2, 20
-HAND_TIPS, THUMBS = (21, 23), (22, 24)
 OUTWARD = (-1.0, 1.0)
 ANKLE_HEIGHT_M = 0.07
 
@@ -66,14 +70,14 @@ class Figure:
         self.build = build
         self.joints = np.zeros((frames, JOINTS, 3))
 
-    def legs(self, thighs: list[Floats], knees: list[Floats], spread: float) -> None:
+    def legs(self, thighs: list[Floats], knees: list[Floats], spreads: Floats) -> None:
         """Swing each thigh forward and bend each knee, then stand the lower foot on the deck."""
         joints, build = self.joints, self.build
         for side, outward in enumerate(OUTWARD):
             shin = thighs[side] - knees[side]
             hip = np.array([outward * build.half_hips, 0, 0])
-            knee = hip + build.thigh * _pointing(thighs[side], outward * spread, up=-1)
-            ankle = knee + build.shin * _pointing(shin, outward * spread / 2, up=-1)
+            knee = hip + build.thigh * _pointing(thighs[side], outward * spreads[side], up=-1)
+            ankle = knee + build.shin * _pointing(shin, outward * spreads[side] / 2, up=-1)
             joints[:, HIPS[side]], joints[:, KNEES[side]], joints[:, ANKLES[side]] = (
                 hip,
                 knee,

@@ -12,10 +12,11 @@ from matplotlib.patches import Rectangle
 from shapely import LineString
 
 from commissioning.effort import TEST_SEED
-from commissioning.ship.ship import SEA, Room, Ship
+from commissioning.ship.ship import Room, Ship
 from commissioning.ship.stability import floating
 from commissioning.simulation.simulator import simulate
 from commissioning.simulation.voyages import flooding
+from pipelines.layout import SEA
 
 SAMPLES = 6
 SAMPLE_S = 900
@@ -119,4 +120,22 @@ def sample_motions(ship: Ship) -> str:
         axes.set_title(f"{where}; Hs {scenario.sea.height_m:.1f} m; {fate}", fontsize=9)
         axes.set(xlabel="seconds after the breach", ylabel="degrees")
     figure.axes[0].legend()
+    return _svg(figure)
+
+
+def classifiers(by_target: dict[str, Any]) -> str:
+    figure = Figure((12, 3.8 * max(len(by_target), 0.1)), layout="constrained")
+    for row, (target, curves) in enumerate(by_target.items()):
+        roc, calibration, importance = (
+            figure.add_subplot(len(by_target), 3, 3 * row + column) for column in (1, 2, 3)
+        )
+        for name, model in curves["models"].items():
+            roc.plot(*np.transpose(model["roc"]), linewidth=1, label=name)
+            calibration.plot(*np.transpose(model["calibration"])[:2], ".-", linewidth=0.7)
+        roc.set(title=target, xlabel="false positive rate", ylabel="true positive rate")
+        roc.legend(fontsize=7)
+        calibration.axline((0, 0), slope=1, color="k", linestyle=":")
+        calibration.set(xlabel="forecast", ylabel="share that came true")
+        importance.barh(list(curves["importance"]), list(curves["importance"].values()))
+        importance.set(xlabel="rise in Brier score")
     return _svg(figure)

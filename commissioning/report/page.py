@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from commissioning.evaluation import MEANINGS
+from commissioning.evaluation.scores import DRAWN
 from commissioning.report import figures
 from commissioning.ship.ship import Ship
 from commissioning.ship.stability import residual
-from pipelines.damage.detector import LIST_SHARE
 from pipelines.layout import SIDES
 from pipelines.thresholds import DamageThresholds
 
@@ -36,8 +35,8 @@ def _alone(ship: Ship, number: int) -> RoomAlone:
     rest = left.rest
     unseen = (
         rest is not None
-        and abs(rest.heel_deg) < LIST_SHARE * limits.heel_change_deg
-        and abs(rest.trim_deg) < LIST_SHARE * limits.trim_change_deg
+        and abs(rest.heel_deg) < limits.list_heel_deg
+        and abs(rest.trim_deg) < limits.list_trim_deg
     )
     heel_deg, trim_deg = (rest.heel_deg, rest.trim_deg) if rest else (None, None)
     return RoomAlone(
@@ -51,6 +50,20 @@ def _alone(ship: Ship, number: int) -> RoomAlone:
     )
 
 
+def _in_words(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{_in_words(name)} {_in_words(each)}" for name, each in value.items())
+    return str(value).replace("0_7", "0.7").replace("_", " ")
+
+
+def tables(accuracy: dict[str, Any]) -> dict[str, list[tuple[str, str]]]:
+    return {
+        _in_words(title).capitalize(): [(_in_words(name), _in_words(e)) for name, e in rows.items()]
+        for title, rows in accuracy.items()
+        if title != DRAWN
+    }
+
+
 def write_report(path: Path, ship: Ship, accuracy: dict[str, Any]) -> None:
     rooms = [_alone(ship, number) for number in range(len(ship.rooms))]
     drawings = {
@@ -59,6 +72,7 @@ def write_report(path: Path, ship: Ship, accuracy: dict[str, Any]) -> None:
         ),
         "gz": figures.gz_curves(ship),
         "motions": figures.sample_motions(ship),
+        "classifiers": figures.classifiers(accuracy[DRAWN]["classifiers"]),
     }
     pages = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
@@ -66,8 +80,8 @@ def write_report(path: Path, ship: Ship, accuracy: dict[str, Any]) -> None:
     page = pages.get_template("page.html").render(
         ship=ship,
         rooms=rooms,
-        accuracy=accuracy,
-        meanings=MEANINGS,
+        tables=tables(accuracy),
+        warnings_by_location=accuracy[DRAWN]["warnings_by_location"],
         sides=SIDES,
         drawings={name: b64encode(svg.encode()).decode() for name, svg in drawings.items()},
     )

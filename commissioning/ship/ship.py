@@ -15,7 +15,7 @@ from shapely import box
 from adapters.errors import InputError
 from adapters.files import read_toml
 from commissioning.ship.faired_hull import faired_hull
-from commissioning.ship.hydrostatics import upright
+from commissioning.ship.hydrostatics import SEAWATER_T_M3, upright
 from commissioning.ship.mesh_hull import mesh_hull
 from commissioning.ship.offsets_hull import offsets_hull
 from commissioning.ship.shape import Shape
@@ -28,7 +28,7 @@ from commissioning.ship.spaces import (
     tabled_spaces,
 )
 from commissioning.ship.vessel import Point, Vessel
-from pipelines.layout import Layout
+from pipelines.layout import SEA, Extent, Layout, Opening
 
 # The simulator's time goes with this. A zone has at least one panel whatever it is.
 PANELS = 12
@@ -37,13 +37,18 @@ SMALLEST_ROOM_M3 = 5.0
 # How far a stated size or place may be from the geometry.
 SIZE_TOLERANCE = 0.02
 PLACE_TOLERANCE_M = 0.5
-SEA = -1
 
 
 @dataclass(frozen=True)
 class Room:
     space: Space
     slices: tuple[Slice, ...]
+
+    def extent(self, length_m: float) -> Extent:
+        port, bottom, starboard, top = shapely.total_bounds([each.outline for each in self.slices])
+        along = max(self.space.aft_m, 0), min(self.space.forward_m, length_m)
+        sizes = volume_m3(self.slices), *along, port, starboard, bottom, top
+        return Extent._make(round(float(each), 2) for each in sizes)
 
     def holds(self, point: Point, margin_m: float = 0.0) -> bool:
         nearest = min(self.slices, key=lambda each: abs(each.x_m - point.x_m))
@@ -52,15 +57,6 @@ class Room:
             self.space.aft_m - margin_m <= point.x_m <= self.space.forward_m + margin_m
             and min(shapely.distance(at_station, shapely.Point(point.y_m, point.z_m))) <= margin_m
         )
-
-
-class Opening(NamedTuple):
-    one: int  # a room's index, or SEA
-    other: int
-    x_m: float
-    y_m: float
-    z_m: float
-    area_m2: float
 
 
 class Condition(NamedTuple):
@@ -95,10 +91,14 @@ class Ship:
 
     @cached_property
     def layout(self) -> Layout:
+        afloat = upright(self.hull_solid, max(each.draught_m for each in self.conditions))
         return Layout(
             zone_names=tuple(zone.name for zone in self.vessel.zones),
             bulkheads_m=tuple(self.vessel.bulkheads_m),
             rooms=tuple(room.space.name for room in self.rooms),
+            extents=tuple(room.extent(self.vessel.hull.length_m) for room in self.rooms),
+            openings=self.openings,
+            tonnes_a_metre=round(SEAWATER_T_M3 * afloat.waterplane_m2),
         )
 
 

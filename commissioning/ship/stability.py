@@ -8,10 +8,12 @@ import numpy as np
 
 from commissioning.ship import solas
 from commissioning.ship.hydrostatics import SEAWATER_T_M3, Floating, Pose, upright
-from commissioning.ship.ship import SEA, Ship
+from commissioning.ship.ship import Ship
+from pipelines.layout import SEA
 
 STEP_DEG = 0.5
 STEEPEST_DEG = 90
+HEEL_CAP_DEG = 30.0
 
 
 class Residual(NamedTuple):
@@ -88,3 +90,28 @@ def residual(ship: Ship, draught_m: float, gm_m: float, breached: Collection[int
         s_factor *= solas.s_moment(gz_max_m, state.volume_m3 * SEAWATER_T_M3, heeling_t_m)
     s_factor = min(s_factor, solas.s_intermediate(rest.heel_deg, gz_max_m, range_deg, vessel.type))
     return Residual(rest, flooded, gz_max_m, range_deg, s_factor)
+
+
+class Statics(NamedTuple):
+    """A damage's static results, as Louvros et al. 2023 keep them in their Tables 1 and 2."""
+
+    s_factor: float
+    heel_deg: float
+    trim_deg: float
+    final_draught_m: float
+    gz_max_m: float
+    range_deg: float
+
+
+def statics(ship: Ship, draught_m: float, gm_m: float, breached: Collection[int]) -> Statics:
+    left, hull = residual(ship, draught_m, gm_m, breached), ship.vessel.hull
+    if left.rest is None:
+        return Statics(0.0, HEEL_CAP_DEG, 0.0, hull.depth_m, 0.0, 0.0)
+    return Statics(
+        left.s_factor,
+        min(abs(left.rest.heel_deg), HEEL_CAP_DEG),
+        left.rest.trim_deg,
+        left.rest.draught_m(hull.length_m / 2),
+        left.gz_max_m,
+        left.range_deg,
+    )

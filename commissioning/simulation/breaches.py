@@ -1,5 +1,6 @@
 """Where a hull gets holed, and the orifices that the hole opens into her rooms."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import sqrt
@@ -8,8 +9,8 @@ import numpy as np
 from shapely import box, union_all
 
 from commissioning.ship import solas
-from commissioning.ship.ship import SEA, Opening, Ship
-from pipelines.layout import Side
+from commissioning.ship.ship import Ship
+from pipelines.layout import SEA, Opening, Side
 
 # These shares are ours: SOLAS describes collisions only.
 GROUNDING_SHARE = 0.2
@@ -111,3 +112,22 @@ def holes(ship: Ship, breach: Breach) -> Iterator[Opening]:
         for part in range(ORIFICES_PER_ROOM):
             z_m = low_m + (high_m - low_m) * (part + 0.5) / ORIFICES_PER_ROOM
             yield Opening(SEA, number, x_m, torn.centroid.x, z_m, area_m2)
+
+
+def p_factor(ship: Ship, breach: Breach, draught_m: float) -> float | None:
+    """The chance that a collision opens just these zones, and goes no deeper and no higher."""
+    if breach.side == "bottom":
+        return None
+    hull, ends_m = ship.vessel.hull, ship.vessel.bulkheads_m
+    aft = bisect_left(ends_m[1:-1], breach.x_m - breach.length_m / 2)
+    forward = bisect_left(ends_m[1:-1], breach.x_m + breach.length_m / 2) + 1
+
+    def within(first: int, last: int) -> float:
+        if first >= last:
+            return 0.0
+        span = ends_m[first], ends_m[last], hull.length_m
+        return solas.p_factor(*span) * solas.r_factor(*span, breach.inboard_m / hull.breadth_m)
+
+    chance = within(aft, forward) - within(aft + 1, forward) - within(aft, forward - 1)
+    chance += within(aft + 1, forward - 1)
+    return max(chance, 0.0) * solas.v_factor(breach.high_m, draught_m)

@@ -10,11 +10,11 @@ import numpy as np
 from numba import njit
 
 from commissioning.ship.hydrostatics import CAPSIZED_DEG, GRAVITY_M_S2, PLUNGING_DEG
-from commissioning.ship.ship import SEA
 from commissioning.ship.solids import Solids, cut_slice
 from commissioning.simulation.floodwater import Water, flow, settle
 from commissioning.simulation.waves import Waves
 from pipelines.arrays import Floats, Integers
+from pipelines.layout import SEA
 
 CAPSIZED_RAD, PLUNGING_RAD = radians(CAPSIZED_DEG), radians(PLUNGING_DEG)
 SUNK_SHARE = 0.98  # of the enclosed hull under water

@@ -69,6 +69,17 @@ class Scenario:
             speeds += (to_m_s - speeds) * (1 + np.tanh((t_s - at_s) / ENGINE_S)) / 2
         return speeds
 
+    def instruments(self, t_s: Floats) -> dict[str, Floats]:
+        """What her log, rate gyro and anemometer would say at even times. Gusts are left out."""
+        turning = self.turning_rad_s(t_s)
+        heading_deg = np.degrees(np.cumsum(turning) - turning) * (t_s[1] - t_s[0])
+        return {
+            "speed_kn": self.speeds_m_s(t_s) / KNOT_M_S,
+            "rate_of_turn_deg_min": 60 * np.degrees(turning),
+            "wind_speed_kn": np.full_like(t_s, self.wind_m_s / KNOT_M_S, float),
+            "wind_angle_deg": (self.sea.direction_deg + 180 - heading_deg) % 360,
+        }
+
     def declared(self, t_s: float) -> dict[str, object]:
         """What the ship's systems would say on the `voyage` stream."""
         going_on = {

@@ -22,6 +22,7 @@ HEAVE_FILTER_S = (25.0, 200.0)
 DROPOUTS_AN_HOUR = 1.0
 LONGEST_DROPOUT_S = 30.0
 LACKING_SHARE = 0.25
+GAUGE_WANDER_M = 0.04
 
 
 def sense(
@@ -68,3 +69,10 @@ def sense(
         since_s = samples[:, 0] - start_s
         samples = samples[(since_s < 0) | (since_s > LONGEST_DROPOUT_S ** rng.random())]
     return samples
+
+
+def gauge(truth: Floats, draught_m: float, seed: int) -> Floats:
+    """What a draught gauge amidships reads: her sinkage, the waves, and its own error."""
+    rng, step_s = np.random.default_rng([seed, 9]), float(truth[1, 0] - truth[0, 0])
+    error_m = GAUGE_WANDER_M * wander(len(truth), step_s, WANDER_MEMORY_S, rng)
+    return np.asarray(draught_m - lfilter(*butter(2, 1 / 30, fs=1 / step_s), truth[:, 3]) + error_m)

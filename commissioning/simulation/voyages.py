@@ -78,6 +78,21 @@ def passage(ship: Ship, seed: int, duration_s: float) -> Scenario:
     return replace(scenario, weights=tuple(weights))
 
 
+def sea_state(height_m: float) -> int:
+    """The WMO's code, which the table's heights are the middles of."""
+    return 2 + int(np.searchsorted([0.5, 1.25, 2.5, 4.0], height_m))
+
+
+def undeclared_ballasting(ship: Ship, seed: int, duration_s: float) -> Scenario:
+    """A passage on which she is ballasted by 1 to 3 degrees, and nobody says so."""
+    rng, hull = np.random.default_rng([seed, 6]), ship.vessel.hull
+    scenario, arm_m = passage(ship, seed, duration_s), rng.choice([-0.3, 0.3]) * hull.breadth_m
+    tonnes = _to_heel_t(ship, scenario, rng.uniform(1, 3), abs(arm_m))
+    tank = rng.uniform(0.2, 0.8) * hull.length_m, arm_m, 0.1 * hull.depth_m
+    taken = Weight(rng.uniform(0.3, 0.6) * duration_s, rng.uniform(600, 1800), tonnes, tank)
+    return replace(scenario, weights=(*scenario.weights, taken))
+
+
 def cargo_shift(ship: Ship, seed: int, duration_s: float) -> Scenario:
     """A passage on which cargo slides across her in seconds, and nobody declares it."""
     rng, hull = np.random.default_rng([seed, 6]), ship.vessel.hull

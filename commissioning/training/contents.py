@@ -17,7 +17,7 @@ from commissioning.effort import DRILL_SEED, Effort
 from commissioning.ship.ship import Ship
 from commissioning.training.floodings import observe
 from commissioning.training.locator import train_locator
-from commissioning.training.lookout import train_lookout
+from commissioning.training.lookout import generate, train_lookout
 from commissioning.training.survival import room_table, train_survival
 from pipelines.arrays import Floats
 from pipelines.layout import Layout
@@ -46,24 +46,29 @@ def train(
         )
     mean_weight = np.mean([case.weight for case in cases])
     cases = [replace(case, weight=float(case.weight / mean_weight)) for case in cases]
-    job = partial(observe, ship.vessel.sensor, columns)
+    job = partial(observe, ship, columns)
     floodings = list(for_each(job, list(enumerate(cases)), "reading motion"))
     if (shown := sum(bool(each.windows) for each in floodings)) < FEWEST_SHOWN:
         raise InputError(
             f"{table}: only {shown} cases change her lean; the locator needs {FEWEST_SHOWN}"
         )
     prior, room_given_location = _location_tables(cases, ship.layout)
+    locator, quantizing = train_locator(floodings, ship.layout, effort.epochs)
     return Contents(
         vessel=ship.vessel.id,
         vessel_file=read_text(vessel_file),
         named_files={
             Path(name).name: (vessel_file.parent / name).read_bytes() for name in ship.vessel.files
         },
-        network=train_locator(floodings, ship.layout.locations, effort.epochs),
-        prior=prior,
-        room_given_location=room_given_location,
+        network=locator.network,
+        locator_tables={
+            "prior": prior,
+            "room_given_location": room_given_location,
+            "sharpness": locator.sharpness,
+            "usual": locator.usual,
+        },
         survival=train_survival(floodings, ship.layout),
-        lookout=train_lookout(range(effort.people)),
+        lookout=train_lookout(generate(range(effort.people))),
         drill=make_drill(ship, DRILL_SEED),
-        accuracy={},
+        accuracy={"quantizing": quantizing},
     )

@@ -1,77 +1,152 @@
-"""Trains the BiLSTM that locates a breach, and quantizes it for the TFLite runtime."""
+"""Trains the BiLSTM that locates a breach, and calibrates its quantized file."""
 
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
+from scipy.optimize import minimize_scalar
 
+from adapters.litert import Classifier
 from commissioning.training.floodings import Flooding
+from commissioning.training.quantizing import quantized
 from pipelines.arrays import Floats, Integers
-from pipelines.damage.window import WINDOW_SAMPLES
+from pipelines.damage import track
+from pipelines.damage.locator import SINKAGES_M, traits
+from pipelines.layout import SIDES, Layout
 
-BATCH = 128
+BATCH = 256
 VALIDATION_SHARE = 0.1
+SINKAGE_WEIGHT = 0.5
+# Motion is unlike the training when it is beyond nearly all of it by this factor.
+USUAL_MARGIN = 1.3
+
+
+class Trained(NamedTuple):
+    network: bytes
+    sharpness: Floats
+    usual: Floats
+
+
+class _Examples(NamedTuple):
+    windows: Floats
+    locations: Integers
+    sinkages: Integers
+    weights: Floats
 
 
 def _network(locations: int, batch_size: int | None) -> Any:
-    """Strided convolutions cut the window to 25 steps, which makes the BiLSTM far quicker."""
+    """Strided convolutions cut the track to 8 steps, which makes the BiLSTM far quicker."""
     layers = keras.layers
-    return keras.Sequential(
-        [
-            keras.Input((WINDOW_SAMPLES, 3), batch_size=batch_size),
-            layers.Conv1D(24, 8, strides=4, padding="same", activation="relu"),
-            layers.Conv1D(32, 5, strides=2, padding="same", activation="relu"),
-            layers.Bidirectional(layers.LSTM(32)),
-            layers.Dropout(0.2),
-            layers.Dense(64, activation="relu"),
-            layers.Dense(locations, activation="softmax"),
-        ]
+    steps = keras.Input((track.TRACK_BLOCKS, track.CHANNELS), batch_size=batch_size)
+    hidden = layers.Conv1D(32, 6, strides=2, padding="same", activation="relu")(steps)
+    hidden = layers.Conv1D(48, 6, strides=4, padding="same", activation="relu")(hidden)
+    hidden = layers.Bidirectional(layers.LSTM(40, unroll=True))(hidden)
+    hidden = layers.Dense(96, activation="relu")(layers.Dropout(0.2)(hidden))
+    heads = [layers.Dense(n, activation="softmax")(hidden) for n in (locations, len(SINKAGES_M))]
+    return keras.Model(steps, layers.Concatenate()(heads))
+
+
+def _examples(floodings: Sequence[Flooding]) -> _Examples:
+    """A ship that capsizes early leaves few windows, so each flooding counts alike."""
+    owners = [each for each in floodings for _ in each.windows]
+    sunk_m = [sunk for each in floodings for sunk in each.sinkages_m]
+    weights = np.array([each.case.weight / len(each.windows) for each in owners])
+    return _Examples(
+        np.array([window for each in floodings for window in each.windows], np.float32),
+        np.array([each.case.location for each in owners]),
+        SINKAGES_M[:-1].searchsorted(sunk_m),
+        weights / weights.mean(),
     )
 
 
-def _examples(floodings: Sequence[Flooding]) -> tuple[Floats, Integers, Floats]:
-    windows = np.array([window for each in floodings for window in each.windows], np.float32)
-    owners = [each.case for each in floodings for _ in each.windows]
-    return (
-        windows,
-        np.array([each.location for each in owners]),
-        np.array([each.weight for each in owners]),
-    )
+def is_symmetrical(layout: Layout) -> bool:
+    rooms = np.array(layout.extents).round(1)
+    mirrored = rooms[:, [0, 1, 2, 4, 3, 5, 6]] * [1, 1, 1, -1, -1, 1, 1]
+    return sorted(rooms.tolist()) == sorted(mirrored.tolist())
 
 
-def train_locator(floodings: Sequence[Flooding], locations: int, epochs: int) -> bytes:
-    """Give the .tflite file. The best epoch is chosen on floodings kept out of the training."""
+def _with_mirror_images(examples: _Examples) -> _Examples:
+    windows, (zone, side) = examples.windows.copy(), np.divmod(examples.locations, len(SIDES))
+    windows[:, :, [track.HEEL, track.HEEL + 2]] *= -1
+    mirrored = windows, zone * len(SIDES) + np.choose(side, [1, 0, 2]), *examples[2:]
+    return _Examples._make(map(np.concatenate, zip(examples, mirrored, strict=True)))
+
+
+def _for_keras(examples: _Examples, locations: int) -> tuple[Floats, Floats, Floats]:
+    truth = np.eye(locations + len(SINKAGES_M), dtype=np.float32)
+    targets = truth[examples.locations] + SINKAGE_WEIGHT * truth[locations + examples.sinkages]
+    return examples.windows, targets, examples.weights
+
+
+def _sharpness(network: bytes, examples: _Examples, locations: int) -> Floats:
+    classify = Classifier(network)
+    scores = np.array([classify(window)[:locations] for window in examples.windows]) + 1e-9
+
+    def surprise(power: float) -> float:
+        chances = scores**power / (scores**power).sum(axis=1, keepdims=True)
+        return float(-examples.weights @ np.log(chances[range(len(scores)), examples.locations]))
+
+    return np.array(minimize_scalar(surprise, bounds=(0.2, 2)).x)
+
+
+def fit_network(
+    floodings: Sequence[Flooding], layout: Layout, epochs: int
+) -> tuple[Any, _Examples]:
+    """Give the network at its best epoch, and the examples that were kept out to choose it."""
     keras.utils.set_random_seed(0)
     tf.config.experimental.enable_op_determinism()
     shown = [each for each in floodings if each.windows]
     floodings = [shown[n] for n in np.random.default_rng(0).permutation(len(shown))]
-    kept_out = int(len(floodings) * VALIDATION_SHARE)
-    windows, labels, weights = _examples(floodings[kept_out:])
-    network = _network(locations, batch_size=None)
-    rate = keras.optimizers.schedules.CosineDecay(4e-3, epochs * (len(labels) // BATCH + 1))
+    count = int(len(floodings) * VALIDATION_SHARE)
+    kept_out, examples = _examples(floodings[:count]), _examples(floodings[count:])
+    if is_symmetrical(layout):
+        examples = _with_mirror_images(examples)
+    network = _network(layout.locations, batch_size=None)
+    steps = epochs * (len(examples.weights) // BATCH + 1)
     network.compile(
-        keras.optimizers.AdamW(rate, weight_decay=0.05), "sparse_categorical_crossentropy"
+        keras.optimizers.AdamW(
+            keras.optimizers.schedules.CosineDecay(5e-3, steps), weight_decay=0.1
+        ),
+        "categorical_crossentropy",
     )
+    windows, targets, weights = _for_keras(examples, layout.locations)
     with redirect_stdout(sys.stderr):
         network.fit(
             windows,
-            labels,
+            targets,
             sample_weight=weights,
             batch_size=BATCH,
             epochs=epochs,
-            validation_data=_examples(floodings[:kept_out]),
+            validation_data=_for_keras(kept_out, layout.locations),
             callbacks=[keras.callbacks.EarlyStopping(patience=epochs, restore_best_weights=True)],
             verbose=2,
         )
-        # The converter can lower an LSTM to builtin operators only at a fixed batch size.
-        single = _network(locations, batch_size=1)
-        single.set_weights(network.get_weights())
-        converter = tf.lite.TFLiteConverter.from_keras_model(single)
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        # The older runtime that 32-bit ARM boxes need cannot read per-channel dense layers.
-        converter._experimental_disable_per_channel_quantization_for_dense_layers = True
-        return bytes(converter.convert())
+    return network, kept_out
+
+
+def train_locator(
+    floodings: Sequence[Flooding], layout: Layout, epochs: int
+) -> tuple[Trained, dict[str, Any]]:
+    """Also give what quantization costs, on floodings that were kept out of the training."""
+    network, kept_out = fit_network(floodings, layout, epochs)
+    file = quantized(network, _network(layout.locations, batch_size=1))
+    seen = np.array([traits(each.astype(float)) for one in floodings for each in one.windows])
+    usual = np.percentile(seen, [0.1, 99.9], axis=0) * [[1 / USUAL_MARGIN], [USUAL_MARGIN]]
+    # Less motion or less change than in any training is no cause for doubt.
+    usual[0, [0, 1, 3, 4]] = 0
+
+    def near_share(scores: Floats) -> float:
+        zones = scores[:, : layout.locations].argmax(axis=1) // len(SIDES)
+        return round(float(np.mean(np.abs(zones - kept_out.locations // len(SIDES)) <= 1)), 4)
+
+    cost = {
+        "windows": len(kept_out.windows),
+        "float": near_share(network.predict(kept_out.windows, BATCH, verbose=0)),
+        "quantized": near_share(np.array(list(map(Classifier(file), kept_out.windows)))),
+        "bytes": len(file),
+    }
+    return Trained(file, _sharpness(file, kept_out, layout.locations), usual), cost

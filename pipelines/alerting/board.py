@@ -16,6 +16,8 @@ from pipelines.alerting.lifecycle import (
 
 SILENCE_S = 30.0
 ESCALATE_AFTER_S = 60.0
+# Whoever takes an alert over must be heard from this often, or it comes back.
+HEARTBEAT_S = 90.0
 
 
 @dataclass
@@ -28,7 +30,8 @@ class Alert:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     causes: frozenset[str] = frozenset()
     raised_s: float = 0.0
-    silenced_s: float = 0.0
+    actor: str | None = None  # who last responded to it, until it is raised again
+    responded_s: float = 0.0
 
 
 class AlertBoard:
@@ -74,36 +77,49 @@ class AlertBoard:
 
     def tick(self, now_s: float) -> None:
         for alert in self._alerts.values():
+            if alert.state is State.TRANSFERRED and now_s - alert.responded_s >= HEARTBEAT_S:
+                alert.raised_s = now_s
+                self._move(alert, Trigger.TRANSFER_ENDS)
             if alert.state not in AWAITING_ACKNOWLEDGEMENT:
                 continue
             escalates = CATALOGUE[alert.name].escalates and alert.priority is Priority.WARNING
             if escalates and now_s - alert.raised_s >= ESCALATE_AFTER_S:
                 alert.priority = Priority.ALARM
                 self._move(alert, Trigger.RAISE)
-            elif now_s - alert.silenced_s >= SILENCE_S:
+            elif now_s - alert.responded_s >= SILENCE_S:
                 self._move(alert, Trigger.SILENCE_ENDS)
 
-    def respond(
-        self, name: str | None, occurrence: int | None, trigger: Trigger, now_s: float
-    ) -> str | None:
-        """Acknowledge or silence an alert, or say why not."""
-        alert = self._alerts.get(name or "")
-        if alert is None:
+    def staleness(self, name: str | None, occurrence: int | None) -> str | None:
+        """Say why this is not an alert as it stands now, if it is not."""
+        if (alert := self._alerts.get(name or "")) is None:
             return f"alert must be one of {', '.join(CATALOGUE)}"
         if occurrence != alert.occurrence:
             return f"the current occurrence of {name} is {alert.occurrence}"
-        if not self._move(alert, trigger):
-            return f"{name} is {alert.state}"
-        if trigger is Trigger.SILENCE:
-            alert.silenced_s = now_s
         return None
 
-    def _move(self, alert: Alert, trigger: Trigger) -> bool:
-        state = NEXT_STATE.get((alert.state, trigger))
-        if state is not None:
+    def respond(self, name: str, trigger: Trigger, actor: str, now_s: float) -> str | None:
+        """Acknowledge, silence or transfer an alert, or say why not."""
+        alert = self._alerts[name]
+        if (alert.state, trigger) not in NEXT_STATE:
+            return f"{name} is {alert.state}"
+        alert.actor, alert.responded_s = actor, now_s
+        self._move(alert, trigger)
+        return None
+
+    def hear_from(self, actor: str, now_s: float) -> None:
+        for alert in self._alerts.values():
+            if alert.state is State.TRANSFERRED and alert.actor == actor:
+                alert.responded_s = now_s
+
+    def is_raised(self, name: str) -> bool:
+        return self._alerts[name].state not in CONDITION_GONE
+
+    def _move(self, alert: Alert, trigger: Trigger) -> None:
+        if (state := NEXT_STATE.get((alert.state, trigger))) is not None:
             alert.state = state
+            if state in {State.UNACKNOWLEDGED, State.ACTIVE}:
+                alert.actor = None
             self._record(alert)
-        return state is not None
 
     def _record(self, alert: Alert) -> None:
         self._seq += 1
@@ -117,7 +133,9 @@ class AlertBoard:
                 "seq": self._seq,
                 "title": entry.title,
                 "text": entry.text.format(detail=alert.detail),
+                "detail": alert.detail,
                 "evidence": alert.evidence,
+                "actor": alert.actor,
             }
         )
 
@@ -142,5 +160,6 @@ class AlertBoard:
                 saved["evidence"],
                 frozenset(saved["causes"]),
                 raised_s=now_s,
-                silenced_s=now_s,
+                actor=saved.get("actor"),
+                responded_s=now_s,
             )

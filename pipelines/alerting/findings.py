@@ -31,9 +31,5 @@ class Finding:
 Findings = dict[str, Finding | None]
 
 
-def when_known(name: str, present: bool | None, finding: Finding) -> Findings:
-    return {} if present is None else {name: finding if present else None}
-
-
 def lean_in_words(heel_deg: float) -> str:
     return f"listing to {'starboard' if heel_deg > 0 else 'port'}"

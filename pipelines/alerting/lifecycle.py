@@ -9,6 +9,7 @@ class State(StrEnum):
     UNACKNOWLEDGED = "unacknowledged"
     SILENCED = "silenced"
     ACKNOWLEDGED = "acknowledged"
+    TRANSFERRED = "transferred"  # another system has taken responsibility for it
     RECTIFIED = "rectified"
 
 
@@ -20,6 +21,8 @@ class Trigger(Enum):
     ACKNOWLEDGE = auto()
     SILENCE = auto()
     SILENCE_ENDS = auto()
+    TRANSFER = auto()
+    TRANSFER_ENDS = auto()
 
 
 NEXT_STATE = {
@@ -35,6 +38,11 @@ NEXT_STATE = {
     (State.RECTIFIED, Trigger.ACKNOWLEDGE): State.NORMAL,
     (State.UNACKNOWLEDGED, Trigger.SILENCE): State.SILENCED,
     (State.SILENCED, Trigger.SILENCE_ENDS): State.UNACKNOWLEDGED,
+    (State.UNACKNOWLEDGED, Trigger.TRANSFER): State.TRANSFERRED,
+    (State.SILENCED, Trigger.TRANSFER): State.TRANSFERRED,
+    (State.TRANSFERRED, Trigger.TRANSFER_ENDS): State.UNACKNOWLEDGED,
+    (State.TRANSFERRED, Trigger.ACKNOWLEDGE): State.ACKNOWLEDGED,
+    (State.TRANSFERRED, Trigger.CLEAR): State.NORMAL,
 }
 CONDITION_GONE = frozenset({State.NORMAL, State.RECTIFIED})
 AWAITING_ACKNOWLEDGEMENT = frozenset({State.UNACKNOWLEDGED, State.SILENCED})

@@ -1,49 +1,37 @@
 """Tells a change in her lean from what an intact ship does.
 
-Two references are kept. The baseline is her own list and trim; it moves too slowly to swallow a
-leak, and a lasting departure from it is a list. The recent past is her lean a few minutes ago; a
-departure from both is too sudden for anything but flooding, unless a turn explains it.
+The baseline is her own list and trim. It moves too slowly to swallow a leak, and a lasting
+departure from it is a list. A departure that is also sudden is flooding. In both, the helm, the
+wind and declared work are allowed for.
 """
 
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
-from math import isnan
+from math import hypot
 from typing import Any
 
-import numpy as np
-
-from pipelines.arrays import Floats
-from pipelines.damage.window import ROLL
+from pipelines.damage.allowance import Allowance
+from pipelines.damage.axis import Axis, Habits
+from pipelines.damage.reading import Reading
 from pipelines.evidence import Attitude
 from pipelines.thresholds import DamageThresholds
 from pipelines.voyage import Circumstances
-from pipelines.windowing.resampler import BLOCK_S, RATE_HZ
+from pipelines.windowing.resampler import BLOCK_S
 
-# A Hann mean over 60 s removes roll periods up to 30 s.
-MEAN_SAMPLES = 60 * RATE_HZ
-_HANN = np.hanning(MEAN_SAMPLES + 2)[1:-1] / np.hanning(MEAN_SAMPLES + 2).sum()
-_RAMP = np.linspace(-1, 1, MEAN_SAMPLES) / np.linalg.norm(np.linspace(-1, 1, MEAN_SAMPLES))
-# The extremes are clipped, so that one wild sample does not move the mean.
-CLIPPED_SAMPLES = 5
-
-HISTORY_BLOCKS = 300 // BLOCK_S
-RATE_BLOCKS = 20 // BLOCK_S
 # After a break this long, the lean from before it is no longer the recent past.
 LONGEST_BREAK_S = 600.0
-
-# Each pair is heel, trim. The mean wanders more in a seaway, so the floor rises with the motion.
-FLOOR_PER_DEVIATION = np.array([0.2, 0.6])
-LIST_SHARE = 0.8  # of the floor for flooding
-# Fuel burn is slower than this, and a leak that matters is faster.
-BASELINE_DRIFT_DEG_H = np.array([0.5, 0.1])
 LOADING_MEMORY_S = 600.0
+BALLASTING_MEMORY_S = 120.0
 
-SUDDEN_S = 12.0
+SUDDEN_S = 8.0
 LASTING_S = 60.0
 DANGER_S = 20.0
-TURN_DEG = 15.0
-TURNING_DEG_MIN = 10.0
+# Shares of the floor for a list: a caution, and one that is a warning without lasting.
+SLIGHT_SHARE, CLEAR_SHARE = 0.85, 1.3
+# With no word of her heading, heel alone must outlast an ordinary turn.
+UNSEEN_TURN_S = 60.0
+# Allowances smaller than this leave the block fit to learn from.
+SMALL_DEG = 0.5
 # A condition ends at this share of the level at which it began.
 RELEASE_SHARE = 0.8
 
@@ -63,113 +51,150 @@ class Lasting:
             self.verdict = False
 
 
-def _mean_and_deviation(window: Floats) -> tuple[Floats, Floats]:
-    angles = window[-MEAN_SAMPLES:, ROLL:]
-    ordered = np.sort(angles, axis=0)
-    angles = angles.clip(ordered[CLIPPED_SAMPLES], ordered[-1 - CLIPPED_SAMPLES])
-    # The trend is taken out, so that a growing list does not raise its own floor.
-    variance = angles.var(axis=0) - (_RAMP @ angles) ** 2 / MEAN_SAMPLES
-    return _HANN @ angles, np.sqrt(np.abs(variance))
-
-
 class Detector:
     def __init__(self, thresholds: DamageThresholds) -> None:
         self._thresholds = thresholds
-        self._calm_floor = np.array([thresholds.heel_change_deg, thresholds.trim_change_deg])
-        self._history: deque[Floats] = deque(maxlen=HISTORY_BLOCKS)
-        self._headings: deque[float] = deque(maxlen=HISTORY_BLOCKS)
-        self._since_turn = HISTORY_BLOCKS
+        self._habits = (
+            Habits(thresholds.list_heel_deg, thresholds.heel_change_deg, 0.16, 0.25),
+            Habits(thresholds.list_trim_deg, thresholds.trim_change_deg, 0.6, 0.06),
+        )
+        self.allowance = Allowance(thresholds.turn_allowance_deg)
+        self._axes: tuple[Axis, Axis] | None = None
+        self._remembered: Sequence[float | None] = None, None
+        self._wanders: Sequence[float] = ()
         self._sudden_s = 0.0
         self._moved_s: float | None = None
-        # Once she is holed this is her lean just before, and it stays so.
-        self.baseline: Floats | None = None
+        self._other: Attitude | None = None
         self.holed = False
-        self.changed, self.listing, self.in_danger = Lasting(), Lasting(), Lasting()
+        self.is_sinking = False  # by the draught gauge
+        self.changed, self.changed_much = Lasting(), Lasting()
+        self.listing, self.in_danger = Lasting(), Lasting()
 
-    def update(
-        self, window: Floats, heading_deg: float, doing: Circumstances, incident: bool
-    ) -> Attitude:
-        """Judge a window of at least MEAN_SAMPLES, one block on from the last."""
-        lean, deviation = _mean_and_deviation(window)
-        floor = self._calm_floor + FLOOR_PER_DEVIATION * deviation
-        self._history.append(lean)
-        if self.baseline is None:
-            self.baseline = lean
-        turned = self._has_turned(heading_deg, doing)
-        if not self.holed and not (doing.moored or doing.cargo_work):
-            self._look_for_flooding(lean - self.baseline, floor, turned, doing.ballasting)
+    @property
+    def baseline(self) -> tuple[float, float] | None:
+        """Once she is holed this is her lean just before, and it stays so."""
+        return (self._axes[0].own, self._axes[1].own) if self._axes else None
 
-        change = lean - self.baseline
-        self.changed.update(float((np.abs(change) / floor).max()) / LIST_SHARE, LASTING_S)
-        self.listing.update(abs(lean[0]) / self._thresholds.list_deg, LASTING_S)
-        self.in_danger.update(abs(lean[0]) / self._thresholds.danger_deg, DANGER_S)
-        if self.holed or self.changed.verdict:
+    @property
+    def has_moved(self) -> bool:
+        return bool(self.holed or self.is_sinking or self.changed.verdict)
+
+    @property
+    def is_on_edge(self) -> bool:
+        """Every verdict needs two blocks, so a block that follows a calm one decides nothing."""
+        levels = self.changed, self.changed_much, self.listing, self.in_danger
+        return bool(self._sudden_s or any(each.held_s and not each.verdict for each in levels))
+
+    def update(self, reading: Reading, doing: Circumstances, incident: bool) -> Attitude:
+        """Judge a reading that is one block on from the last."""
+        heel, trim = self._axes = self._axes or self._begin(reading)
+        heel.see(reading.heel)
+        trim.see(reading.trim)
+        for_heel = self.allowance.heel_deg
+        for_trim = self._thresholds.trim_change_deg * (doing.ballasting or doing.cargo_work)
+        if not (self.holed or doing.in_port):
+            self._look_for_flooding(heel, trim, for_heel, for_trim)
+
+        listed = max(heel.listed(for_heel), trim.listed(for_trim))
+        lasting_s = LASTING_S + UNSEEN_TURN_S * self.allowance.is_blind
+        clear = listed > CLEAR_SHARE and not (self.allowance.is_blind or doing.in_port)
+        self.changed_much.update(listed, SUDDEN_S if clear else lasting_s)
+        self.changed.update(listed / SLIGHT_SHARE, SUDDEN_S if clear else lasting_s)
+        self.listing.update(abs(reading.heel.steady) / self._thresholds.list_deg, LASTING_S)
+        self.in_danger.update(abs(reading.heel.steady) / self._thresholds.danger_deg, DANGER_S)
+        if self.has_moved:
             self._moved_s = 0.0 if self._moved_s is None else self._moved_s + BLOCK_S
         else:
             self._moved_s = None
         if not (incident or self.holed):
-            self.baseline = self.baseline + self._drift(change, doing)
+            self._learn(heel, trim, doing)
+        return Attitude(
+            reading.heel.steady,
+            reading.trim.steady,
+            heel.change,
+            trim.change,
+            heel.rate_a_minute,
+            trim.rate_a_minute,
+            reading.heel.quick - heel.own,
+            reading.trim.quick - trim.own,
+            reading.heel.deviation,
+            heel.sea,
+            trim.sea,
+            reading.roll_period_s,
+            self._moved_s,
+        )
 
-        earlier = self._history[max(len(self._history) - 1 - RATE_BLOCKS, 0)]
-        rate = (lean - earlier) * 60 / (RATE_BLOCKS * BLOCK_S)
-        heel, trim, *rest = np.concatenate([lean, change, rate, deviation]).tolist()
-        return Attitude._make([heel, trim, *rest, self._moved_s])
+    def carry_on_from(self, other: Attitude | None) -> None:
+        """A sensor that is first heard with her already leaning must not take that as her own."""
+        self._other = other
+
+    def _begin(self, reading: Reading) -> tuple[Axis, Axis]:
+        own = self._remembered
+        if own[0] is None:
+            self.allowance.doubt_the_baseline()
+            if (other := self._other) and other.moved_s is not None:
+                own = (
+                    reading.heel.steady - other.heel_change_deg,
+                    reading.trim.steady - other.trim_change_deg,
+                )
+                self._moved_s = other.moved_s
+        axes = (
+            Axis(self._habits[0], reading.heel, own[0]),
+            Axis(self._habits[1], reading.trim, own[1]),
+        )
+        for axis, wander in zip(axes, self._wanders, strict=False):
+            axis.wander_squared = wander
+        return axes
+
+    def _look_for_flooding(self, heel: Axis, trim: Axis, for_heel: float, for_trim: float) -> None:
+        heeled, trimmed = heel.jolted(for_heel), trim.jolted(for_trim)
+        sudden = hypot(heeled, trimmed) > 1 or heel.is_thrown
+        self._sudden_s = self._sudden_s + BLOCK_S if sudden else 0.0
+        might_be_turning = (
+            self.allowance.is_blind
+            and trimmed < 0.5
+            and not heel.is_thrown
+            and heel.jolted(self._thresholds.turn_allowance_deg) < 1
+        )
+        if self._sudden_s >= (UNSEEN_TURN_S if might_be_turning else SUDDEN_S):
+            self.holed = True
+
+    def _learn(self, heel: Axis, trim: Axis, doing: Circumstances) -> None:
+        if doing.in_port or doing.ballasting:
+            memory_s = LOADING_MEMORY_S if doing.in_port else BALLASTING_MEMORY_S
+            for axis in (heel, trim):
+                axis.drift(abs(axis.change) * BLOCK_S / memory_s)
+        elif self.changed.verdict:
+            return
+        else:
+            heel.drift(self.allowance.drift_deg)
+            trim.drift(0.0)
+        busy = doing.in_port or doing.ballasting
+        heel.learn(explained=busy or self.allowance.heel_deg > SMALL_DEG)
+        trim.learn(explained=busy)
 
     def note_break(self, break_s: float) -> None:
         if break_s > LONGEST_BREAK_S:
-            self._history.clear()
-            self._headings.clear()
+            for axis in self._axes or ():
+                axis.forget_the_past()
 
     def start_afresh(self) -> None:
         """Take her lean from now on as her own."""
-        self._history.clear()
-        self.baseline, self.holed, self._sudden_s, self._moved_s = None, False, 0.0, None
-        self.changed = Lasting(verdict=False)
+        self._axes, self._remembered = None, (None, None)
+        self.holed, self.is_sinking, self._sudden_s, self._moved_s = False, False, 0.0, None
+        self.changed, self.changed_much = Lasting(verdict=False), Lasting(verdict=False)
 
     def snapshot(self) -> dict[str, Any]:
-        baseline = None if self.baseline is None else self.baseline.tolist()
-        return {"baseline": baseline, "holed": self.holed, "moved_s": self._moved_s}
+        baseline = self.baseline or (None if self._remembered[0] is None else self._remembered)
+        wanders = [each.wander_squared for each in self._axes] if self._axes else self._wanders
+        return {
+            "baseline": baseline,
+            "wanders": wanders,
+            "holed": self.holed,
+            "moved_s": self._moved_s,
+        }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        self.baseline = None if snapshot["baseline"] is None else np.array(snapshot["baseline"])
+        self._remembered = snapshot["baseline"] or (None, None)
+        self._wanders = snapshot.get("wanders", ())
         self.holed, self._moved_s = snapshot["holed"], snapshot["moved_s"]
-
-    def _has_turned(self, heading_deg: float, doing: Circumstances) -> bool | None:
-        """Whether she has altered course of late, which heels her and shifts the wind."""
-        rate = doing.rate_of_turn_deg_min
-        turning = rate is not None and abs(rate) > TURNING_DEG_MIN
-        self._since_turn = 0 if turning else self._since_turn + 1
-        if self._since_turn < HISTORY_BLOCKS:
-            return True
-        if isnan(heading_deg):
-            return None if rate is None else False
-        self._headings.append(heading_deg)
-        return any(
-            abs((each - heading_deg + 180) % 360 - 180) > TURN_DEG for each in self._headings
-        )
-
-    def _look_for_flooding(
-        self, change: Floats, floor: Floats, turned: bool | None, ballasting: bool
-    ) -> None:
-        if (np.abs(change) <= floor).all():
-            self._sudden_s = 0.0
-            return
-        recent = np.mean(list(islice(self._history, 1 + len(self._history) // 4)), axis=0)
-        heel, trim = np.minimum(np.abs(self._history[-1] - recent), np.abs(change))
-        heel_floor, trim_floor = floor[0], floor[1] * (2 if ballasting else 1)
-        # No turn heels her this far, or trims her at all.
-        plain = heel > heel_floor + self._thresholds.turn_allowance_deg or trim > trim_floor
-        heeled = heel > heel_floor and not (turned or ballasting)
-        self._sudden_s = self._sudden_s + BLOCK_S if plain or heeled else 0.0
-        # With no word of her heading, heel alone must outlast an ordinary turn.
-        might_be_turning = turned is None and not plain and trim < trim_floor / 2
-        if self._sudden_s >= (LASTING_S if might_be_turning else SUDDEN_S):
-            self.holed, self.baseline, self._moved_s = True, recent, None
-
-    def _drift(self, change: Floats, doing: Circumstances) -> Floats | float:
-        if doing.moored or doing.cargo_work or doing.ballasting:
-            return change * BLOCK_S / LOADING_MEMORY_S
-        if self.changed.verdict:
-            return 0.0
-        limit = BASELINE_DRIFT_DEG_H * BLOCK_S / 3600
-        return change.clip(-limit, limit)

@@ -2,44 +2,65 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pipelines.arrays import Floats
-from pipelines.damage.window import HEAVE, ROLL, WINDOW_SAMPLES
+from pipelines.damage import track
 from pipelines.layout import SIDES, Layout
 
-# Heave (m), roll and pitch (deg) that each count as one unit. The network sees the inverse
-# hyperbolic sine, which keeps a tenth of a degree of trim visible beside a capsize.
-UNITS = np.array([1.0, 3.0, 0.5])
-# Five minutes of windows. Older ones fade, so that the answer follows progressive flooding.
-REMEMBERED_WINDOWS = 75
+# The network sees the whole onset for this many blocks, so its latest word counts most. After
+# that it sees only where she has settled, and what was gathered fades slowly.
+ONSET_BLOCKS = 45
+ONSET_WEIGHT, LATER_WEIGHT = 0.35, 0.01
 # No one source of evidence may rule a location out.
-DOUBT = 0.02
+DOUBT = 0.005
 # Louvros et al. 2023: an observer places damage to within 0.7 tenths of the ship's length.
 REPORTED_SPREAD = 0.07
-MOST_CANDIDATES = 5
+CREDIBLE = 0.9
+FEWEST_CANDIDATES = 3
 LIKELY_ROOM = 0.4
+# The network also gives how far she has sunk, in these steps.
+SINKAGES_M = np.geomspace(0.01, 4, 16)
+# What is compared with the training, each as the mean size of a channel of the track.
+TRAITS = {"roll": track.ROLL, "pitch": track.PITCH, "roll period": track.PERIOD}
+TRAITS |= {"change of heel": track.HEEL, "change of trim": track.TRIM}
+
+
+def traits(steps: Floats) -> Floats:
+    channels = list(TRAITS.values())
+    return np.asarray(np.sinh(np.abs(steps[..., channels]).mean(axis=-2)) * track.UNITS[channels])
 
 
 @dataclass(frozen=True)
 class LocatorModel:
     layout: Layout
-    predict: Callable[[Floats], Floats]  # from `network_input` to a probability for each location
+    # From `Track.network_input` to a score for each location, and then for each step of sinkage.
+    predict: Callable[[Floats], Floats]
     prior: Floats
     room_given_location: Floats
+    sharpness: Floats  # the power of the scores that makes them calibrated
+    usual: Floats  # [least or most, trait]
 
-
-def network_input(window: Floats, baseline: Floats) -> Floats:
-    """The change since before the damage. A sensor's heave has no true mean, so that is dropped.
-
-    A window that is still filling is mirrored back in time to its full length.
-    """
-    change = np.pad(window, ((WINDOW_SAMPLES - len(window), 0), (0, 0)), mode="reflect")
-    change[:, ROLL:] -= baseline
-    change[:, HEAVE] = np.nan_to_num(change[:, HEAVE] - change[:, HEAVE].mean())
-    return np.asarray(np.arcsinh(change / UNITS), np.float32)
+    @cached_property
+    def places(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "location": f"{zone_name}, {side}",
+                "zone": zone + 1,
+                "side": side,
+                "rooms": [
+                    self.layout.rooms[room]
+                    for room in np.flatnonzero(
+                        self.room_given_location[zone * len(SIDES) + number] >= LIKELY_ROOM
+                    )
+                ],
+            }
+            for zone, zone_name in enumerate(self.layout.zone_names)
+            for number, side in enumerate(SIDES)
+        ]
 
 
 class Locator:
@@ -47,22 +68,36 @@ class Locator:
         self.model = model
         self.from_motion = model.prior
         self.windows = 0
+        self.unlike_training: list[str] = []
+        self.floodwater_t: list[int] | None = None  # the 80 % range
 
-    def observe(self, window: Floats, baseline: Floats) -> None:
-        self.windows = min(self.windows + 1, REMEMBERED_WINDOWS)
-        latest = self.model.predict(network_input(window, baseline))
-        self.from_motion = self.from_motion + (latest - self.from_motion) / self.windows
+    def observe(self, steps: Floats) -> None:
+        model = self.model
+        scores = model.predict(steps)
+        self.windows += 1
+        weight = ONSET_WEIGHT if self.windows < ONSET_BLOCKS else LATER_WEIGHT
+        weight = max(weight, 1 / self.windows**2)
+        latest = (scores[: len(model.prior)] + 1e-9) ** model.sharpness
+        gathered = self.from_motion ** (1 - weight) * latest**weight
+        self.from_motion = gathered / gathered.sum()
+
+        sunk = np.cumsum(scores[len(model.prior) :])
+        sunk_m = np.interp([0.1 * sunk[-1], 0.9 * sunk[-1]], [0, *sunk], [0, *SINKAGES_M])
+        self.floodwater_t = [round(each * model.layout.tonnes_a_metre / 10) * 10 for each in sunk_m]
+        found = traits(steps)
+        strange = (found < model.usual[0]) | (found > model.usual[1])
+        self.unlike_training = [name for name, each in zip(TRAITS, strange, strict=True) if each]
 
     def fuse(self, rooms: Collection[str], x_m: float | None, side: str | None) -> Floats | None:
         """Give each location's probability, or None if nothing points anywhere."""
         model, layout = self.model, self.model.layout
-        numbers = [number for name in rooms if (number := layout.room_number(name)) is not None]
+        numbers = layout.room_numbers(rooms)
         if not (self.windows or numbers or side) and x_m is None:
             return None
         odds = self.from_motion + DOUBT * model.prior
         if numbers:
             # Rooms flood together, so many of them say less than their product.
-            fit = np.log(model.room_given_location[:, numbers] + DOUBT / 10).sum(axis=1)
+            fit = np.log(model.room_given_location[:, numbers] + DOUBT / 100).sum(axis=1)
             odds = odds * np.exp((fit - fit.max()) / np.sqrt(len(numbers)))
         by_zone = odds.reshape(-1, len(SIDES))
         if x_m is not None:
@@ -70,29 +105,28 @@ class Locator:
             miss = ((ends_m[:-1] + ends_m[1:]) / 2 - x_m) / (REPORTED_SPREAD * layout.length_m)
             by_zone = by_zone * (np.exp(-(miss**2) / 2) + DOUBT / 10)[:, None]
         if side:
-            by_zone = by_zone * [1.0 if each == side else DOUBT for each in SIDES]
+            by_zone = by_zone * [1.0 if each == side else DOUBT / 10 for each in SIDES]
         return np.asarray(by_zone.ravel() / by_zone.sum())
 
     def candidates(self, locations: Floats) -> list[dict[str, Any]]:
-        layout = self.model.layout
-        candidates = []
-        for location in np.argsort(-locations)[:MOST_CANDIDATES].tolist():
-            zone, side = divmod(location, len(SIDES))
-            flooded = np.flatnonzero(self.model.room_given_location[location] >= LIKELY_ROOM)
-            candidates.append(
-                {
-                    "location": f"{layout.zone_names[zone]}, {SIDES[side]}",
-                    "zone": zone + 1,
-                    "side": SIDES[side],
-                    "rooms": [layout.rooms[number] for number in flooded],
-                    "probability": round(float(locations[location]), 3),
-                }
-            )
-        return candidates
+        """The fewest locations that together are credible, best first."""
+        order = np.argsort(-locations)
+        count = int(np.searchsorted(np.cumsum(locations[order]), CREDIBLE)) + 1
+        return [
+            self.model.places[each] | {"probability": round(float(locations[each]), 3)}
+            for each in order[: max(count, FEWEST_CANDIDATES)].tolist()
+        ]
 
     def in_words(self, locations: Floats) -> str:
         by_zone = locations.reshape(-1, len(SIDES))
-        zone, by_side = int(by_zone.sum(axis=1).argmax()), by_zone.sum(axis=0)
+        zone, by_side = likeliest_zone(locations), by_zone.sum(axis=0)
         # Twice as likely as the rest together, or the crew is not sent to one side.
         side = SIDES[int(by_side.argmax())] if by_side.max() > 2 / 3 else "side unknown"
-        return f"near zone {zone + 1} ({self.model.layout.zone_names[zone]}), {side}"
+        doubt = " (doubtful: unusual motion)" if self.unlike_training else ""
+        return f"near zone {zone + 1} ({self.model.layout.zone_names[zone]}), {side}{doubt}"
+
+
+def likeliest_zone(locations: Floats) -> int:
+    """The one most likely to be right or next to right, since the crew will sound all three."""
+    zones = locations.reshape(-1, len(SIDES)).sum(axis=1)
+    return int(np.convolve(zones, [1, 1.3, 1])[1:-1].argmax())

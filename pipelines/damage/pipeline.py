@@ -1,4 +1,4 @@
-"""From motion, flood sensors and reports to `state/damage` and its alerts."""
+"""From motion, flood sensors, draught and reports to the evidence of an incident."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,81 +6,95 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.alerting.findings import Finding, Findings, Priority, lean_in_words, when_known
-from pipelines.damage.detector import Detector
+from pipelines.damage.draught import DraughtGauge
 from pipelines.damage.locator import Locator, LocatorModel
 from pipelines.damage.reports import Reports
-from pipelines.damage.sensor import FILLING, MotionSensor
-from pipelines.events import Flood, Motion, MotionQuality, Report
-from pipelines.evidence import Attitude, Evidence
-from pipelines.feeds import Sources
+from pipelines.damage.sensors import MotionSensors
+from pipelines.events import Flood, Motion, Report
+from pipelines.evidence import Evidence
 from pipelines.thresholds import DamageThresholds
 from pipelines.voyage import Circumstances
+from pipelines.windowing.resampler import BLOCK_S
 
-MOST_SENSORS = 4
 MOST_WET_ROOMS = 256
-MOTION, REPORT = "motion", "report"
+MOTION, DRAUGHT, REPORT = "motion", "draught", "report"
 
 
 class DamagePipeline:
-    """An incident is open while it has a cause. Only the bridge closes it."""
+    """An incident is open while it has a cause. Only the bridge closes it.
+
+    A list at sea that has no cause yet is suspect, and is located and assessed all the same.
+    """
 
     def __init__(
         self, thresholds: DamageThresholds, model: LocatorModel | None, dropped: Counter[str]
     ) -> None:
         self._thresholds, self._model, self._dropped = thresholds, model, dropped
-        self._sensors = Sources(
-            lambda: MotionSensor(thresholds, dropped), MOST_SENSORS, thresholds.silent_s, dropped
-        )
-        self._lead: MotionSensor | None = None
+        self.sensors = MotionSensors(thresholds, dropped)
+        self._ticked_s: float | None = None
         self._begin()
 
     def _begin(self) -> None:
-        self._causes: set[str] = set()
-        self._wet: set[str] = set()
+        self.causes: set[str] = set()
+        self.wet: set[str] = set()
+        self.gauge = DraughtGauge(self._thresholds.draught_rise_m)
         self._reports = Reports()
-        self._locator = Locator(self._model) if self._model else None
+        self._forget_the_suspicion()
 
-    @property
+    def _forget_the_suspicion(self) -> None:
+        self._suspect, self._elapsed_s = False, 0.0
+        self.locator = Locator(self._model) if self._model else None
+
+    def use(self, model: LocatorModel | None) -> None:
+        if model is not self._model:
+            self._model = model
+            self._forget_the_suspicion()
+
     def is_open(self) -> bool:
-        return bool(self._causes or self._wet)
+        return bool(self.causes or self.wet)
 
     def on_motion(self, motion: Motion, now_s: float, doing: Circumstances) -> Iterator[None]:
-        """Yield each time that there is something new to say; a batch may hold many."""
-        sensor = self._sensors.get(motion.source, now_s)
-        if sensor is None:
-            return
-        for sample in motion.samples:
-            if not sensor.push(sample, now_s, doing, self.is_open):
-                continue
-            # A standby sensor learns a baseline of its own, so it takes over without a step.
-            if self._lead is None or self._lead.trouble(now_s):
-                self._lead = sensor
-            if sensor is self._lead:
-                self._judge(sensor)
-                yield
+        """Yield each time that there is something new to say."""
+        for lead in self.sensors.push(motion, now_s, doing, self.is_open):
+            detector = lead.detector
+            self._elapsed_s += BLOCK_S * (self._suspect or self.is_open())
+            if detector.holed:
+                self.causes.add(MOTION)
+            detector.is_sinking = DRAUGHT in self.causes
+            was_suspect = self._suspect
+            self._suspect = detector.has_moved and (self.is_open() or not doing.in_port)
+            if self._suspect and self.locator and detector.baseline:
+                rise_m = self.draught_rise_m(doing)
+                self.locator.observe(lead.track.network_input(detector.baseline, rise_m))
+            elif was_suspect and not (self._suspect or self.is_open()):
+                self._forget_the_suspicion()
+            yield
 
-    def _judge(self, sensor: MotionSensor) -> None:
-        detector = sensor.detector
-        if detector.holed:
-            self._causes.add(MOTION)
-        moved = detector.holed or detector.changed.verdict
-        if self._locator and self.is_open and moved and detector.baseline is not None:
-            self._locator.observe(sensor.window.samples(), detector.baseline)
+    def tick(self, now_s: float) -> None:
+        """Without motion, the time that she has lasted is counted on the agent's clock."""
+        if self._ticked_s is not None and self.is_open() and self.sensors.trouble(now_s):
+            self._elapsed_s += now_s - self._ticked_s
+        self._ticked_s = now_s
 
-    def on_quality(self, quality: MotionQuality, now_s: float) -> None:
-        if sensor := self._sensors.get(quality.source, now_s):
-            sensor.valid = quality.valid
+    def on_draught(self, t: float, draught_m: float, doing: Circumstances) -> bool:
+        """Say whether this shows flooding for the first time."""
+        self.gauge.push(t, draught_m, doing, self._suspect or self.is_open())
+        if is_news := self.gauge.has_risen and DRAUGHT not in self.causes:
+            self.causes.add(DRAUGHT)
+        return is_news
+
+    def draught_rise_m(self, doing: Circumstances) -> float | None:
+        return None if doing.draught_m is None else self.gauge.rise_m
 
     def on_flood(self, flood: Flood) -> bool:
         """Say whether this is news. A sensor that dries has perhaps only drowned."""
         room = self._spelt(flood.room) or flood.room
-        if not flood.wet or room in self._wet:
+        if not flood.wet or room in self.wet:
             return False
-        if len(self._wet) >= MOST_WET_ROOMS:
+        if len(self.wet) >= MOST_WET_ROOMS:
             self._dropped["too many rooms"] += 1
             return False
-        self._wet.add(room)
+        self.wet.add(room)
         return True
 
     def on_report(self, report: Report) -> list[str]:
@@ -90,7 +104,7 @@ class DamagePipeline:
             return []
         fields, problems = dict(report.fields), list(report.problems)
         if fields:
-            self._causes.add(REPORT)
+            self.causes.add(REPORT)
         if self._model:
             rooms = fields.get("rooms", [])
             problems += [
@@ -103,104 +117,39 @@ class DamagePipeline:
 
     def close_incident(self) -> None:
         self._begin()
-        for sensor in self._sensors.by_name.values():
-            sensor.start_afresh()
-
-    def trouble(self, now_s: float) -> str | None:
-        """Why there is no attitude, if there is none."""
-        if self._lead and not self._lead.trouble(now_s):
-            return None
-        troubles = [each.trouble(now_s) or FILLING for each in self._sensors.by_name.values()]
-        return (
-            FILLING
-            if FILLING in troubles
-            else next((t for t in troubles if t != "silent"), "silent")
-        )
-
-    def _working(self, now_s: float) -> tuple[Attitude, Detector] | None:
-        if self._lead is None or self._lead.attitude is None or self._lead.trouble(now_s):
-            return None
-        return self._lead.attitude, self._lead.detector
+        self.sensors.start_afresh()
 
     def dangerous_heel_deg(self, now_s: float) -> float | None:
         """Her heel if it is lastingly dangerous, 0 if it is not, and None if that is not known."""
-        if (working := self._working(now_s)) is None or working[1].in_danger.verdict is None:
+        lead = self.sensors.working(now_s)
+        if lead is None or lead.attitude is None or lead.detector.in_danger.verdict is None:
             return None
-        return working[0].heel_deg if working[1].in_danger.verdict else 0.0
+        return lead.attitude.heel_deg if lead.detector.in_danger.verdict else 0.0
 
-    def evidence(self, now_s: float) -> Evidence | None:
-        if not self.is_open:
+    def evidence(self, now_s: float, doing: Circumstances) -> Evidence | None:
+        if not (self._suspect or self.is_open()):
             return None
         reported_rooms = self._reports.merged().get("rooms", [])
-        rooms = frozenset(self._wet | {self._spelt(each) or each for each in reported_rooms})
-        working = self._working(now_s)
-        attitude = working[0] if working else None
-        if self._locator is None:
-            return Evidence({}, rooms, None, attitude)
-        length_m = self._locator.model.layout.length_m
-        locations = self._locator.fuse(rooms, *self._reports.place(length_m))
-        return Evidence(self._reports.scaled(length_m), rooms, locations, attitude)
-
-    def state(self, now_s: float, evidence: Evidence | None) -> dict[str, Any]:
-        working = self._working(now_s)
-        state: dict[str, Any] = {"status": "unavailable", "reason": None}
-        if working is None:
-            state["reason"] = f"motion feed: {self.trouble(now_s)}"
-        elif working[1].changed.verdict is False and working[1].listing.verdict is False:
-            state["status"] = "intact"
-        elif working[1].changed.verdict or working[1].listing.verdict:
-            state["status"] = "suspect"
-        else:
-            state["reason"] = "waiting to see whether her lean lasts"
-        for name in ("heel_deg", "trim_deg", "heel_change_deg", "trim_change_deg"):
-            state[name] = round(getattr(working[0], name), 2) if working else None
-        state |= {"location": None, "candidates": [], "rooms": []}
-        if evidence:
-            state |= {"status": "damaged", "rooms": sorted(evidence.rooms)}
-        if self._locator is None:
-            state["location"] = "unavailable: not commissioned"
-        elif evidence and evidence.locations is not None:
-            state["location"] = self._locator.in_words(evidence.locations)
-            state["candidates"] = self._locator.candidates(evidence.locations)
-        return state
-
-    def findings(self, now_s: float, state: dict[str, Any]) -> Findings:
-        shown = {name: value for name, value in state.items() if name not in {"status", "reason"}}
-        findings: Findings = {"hull-damage": self._damage(shown) if self.is_open else None}
-        if MOTION in self._causes:
-            # One situation makes one alert.
-            findings["unexplained-list"] = None
-        elif working := self._working(now_s):
-            findings |= self._list(*working, shown)
-        return findings
-
-    def _damage(self, shown: dict[str, Any]) -> Finding:
-        places = [shown["location"]] if shown["candidates"] else []
-        if rooms := shown["rooms"]:
-            places.append(f"in {', '.join(rooms[:3])}" + (" and more" if rooms[3:] else ""))
-        confirmed = REPORT in self._causes or (MOTION in self._causes and bool(self._wet))
-        causes = frozenset(self._causes | {f"wet {room}" for room in self._wet})
-        return Finding(
-            Priority.ALARM if confirmed else Priority.WARNING,
-            "; water ".join(places) or "at an unknown place",
-            shown | {"causes": sorted(causes)},
-            causes,
+        rooms = frozenset(self.wet | {self._spelt(each) or each for each in reported_rooms})
+        lead, reported, locations, likely = self.sensors.working(now_s), {}, None, []
+        if self.locator:
+            length_m = self.locator.model.layout.length_m
+            reported = self._reports.scaled(length_m)
+            locations = self.locator.fuse(rooms, *self._reports.place(length_m))
+            if locations is not None and not rooms:
+                likely = self.locator.model.places[int(locations.argmax())]["rooms"]
+        return Evidence(
+            reported=reported,
+            rooms=rooms,
+            locations=locations,
+            attitude=lead.attitude if lead else None,
+            is_incident=self.is_open(),
+            likely_rooms=tuple(likely),
+            elapsed_s=self._elapsed_s,
+            draught_m=None if doing.draught_m is None else self.gauge.own_m or doing.draught_m,
+            draught_rise_m=self.draught_rise_m(doing),
+            gm_m=doing.gm_m,
         )
-
-    def _list(self, attitude: Attitude, detector: Detector, shown: dict[str, Any]) -> Findings:
-        limits = self._thresholds
-        verdicts = (detector.changed.verdict, detector.listing.verdict)
-        trimmed = abs(attitude.trim_change_deg) / limits.trim_change_deg
-        if detector.listing.verdict:
-            lean = lean_in_words(attitude.heel_deg)
-        elif abs(attitude.heel_change_deg) / limits.heel_change_deg > trimmed:
-            lean = lean_in_words(attitude.heel_change_deg)
-        else:
-            lean = f"trimming by the {'stern' if attitude.trim_change_deg > 0 else 'head'}"
-        large = detector.listing.verdict or trimmed > 3 + 3 * attitude.pitch_deviation_deg
-        finding = Finding(Priority.WARNING if large else Priority.CAUTION, lean, shown)
-        verdict = True if any(verdicts) else None if None in verdicts else False
-        return when_known("unexplained-list", verdict, finding)
 
     def _spelt(self, room: str) -> str | None:
         """The room as the vessel file has it."""
@@ -209,25 +158,27 @@ class DamagePipeline:
         return self._model.layout.rooms[number]
 
     def snapshot(self) -> dict[str, Any]:
-        locator = self._locator
+        locator = self.locator
         return {
-            "sensors": {
-                name: each.detector.snapshot() for name, each in self._sensors.by_name.items()
-            },
-            "causes": sorted(self._causes),
-            "wet": sorted(self._wet),
+            "sensors": self.sensors.snapshot(),
+            "causes": sorted(self.causes),
+            "wet": sorted(self.wet),
             "reports": self._reports.entries,
+            "elapsed_s": self._elapsed_s,
+            "draught": [self.gauge.own_m, self.gauge.own_t],
             "windows": locator.windows if locator else 0,
             "locations": locator.from_motion.tolist() if locator and locator.windows else [],
         }
 
     def restore(self, snapshot: dict[str, Any], now_s: float) -> None:
-        for name, detector in snapshot["sensors"].items():
-            if sensor := self._sensors.get(name, now_s):
-                sensor.detector.restore(detector)
-        self._causes, self._wet = set(snapshot["causes"]), set(snapshot["wet"])
+        self.sensors.restore(snapshot["sensors"], now_s)
+        self.causes, self.wet = set(snapshot["causes"]), set(snapshot["wet"])
         self._reports.entries = [tuple(entry) for entry in snapshot["reports"]]
+        self.gauge.own_m, self.gauge.own_t = snapshot.get("draught", (None, 0.0))
+        if not self.is_open():
+            return
+        self._elapsed_s = snapshot.get("elapsed_s", 0.0)
         # Another bundle may number the locations differently.
-        if self._locator and len(snapshot["locations"]) == len(self._locator.from_motion):
-            self._locator.from_motion = np.array(snapshot["locations"])
-            self._locator.windows = snapshot["windows"]
+        if self.locator and len(snapshot["locations"]) == len(self.locator.from_motion):
+            self.locator.from_motion = np.array(snapshot["locations"])
+            self.locator.windows = snapshot["windows"]

@@ -3,7 +3,9 @@
 from collections import Counter
 from math import inf
 
-from pipelines.damage.detector import MEAN_SAMPLES, Detector
+from pipelines.damage.detector import Detector
+from pipelines.damage.reading import read
+from pipelines.damage.track import Track
 from pipelines.damage.window import MotionWindow
 from pipelines.events import Sample
 from pipelines.evidence import Attitude
@@ -20,12 +22,13 @@ class MotionSensor:
         self._silent_s = thresholds.silent_s
         self.window = MotionWindow(dropped)
         self.detector = Detector(thresholds)
+        self.track = Track()
         self.attitude: Attitude | None = None
         self.valid = True
         self._heard_t = self._heard_s = self._judged_s = -inf
 
-    def push(self, sample: Sample, now_s: float, doing: Circumstances, incident: bool) -> bool:
-        """Say whether this sample led to a new attitude."""
+    def push(self, sample: Sample, now_s: float) -> bool:
+        """Say whether the window has moved on by a block."""
         window = self.window
         moved_on = self.valid and window.push(sample)
         # A gateway that only repeats its last message is as good as silent.
@@ -33,10 +36,18 @@ class MotionSensor:
             if now_s - self._heard_s > self._silent_s:
                 self._judged_s, self.attitude = now_s, None
             self._heard_s, self._heard_t = now_s, window.t
-        if not moved_on or len(window.samples()) < MEAN_SAMPLES:
+        return moved_on
+
+    def judge(self, now_s: float, doing: Circumstances, incident: bool) -> bool:
+        """Say whether the latest block has led to a new attitude."""
+        window, detector = self.window, self.detector
+        detector.allowance.update(window.heading_deg, doing)
+        if not window.is_full:
             return False
-        self.detector.note_break(window.take_break_s())
-        self.attitude = self.detector.update(window.samples(), window.heading_deg, doing, incident)
+        reading = read(window.samples())
+        self.track.append(reading)
+        detector.note_break(window.take_break_s())
+        self.attitude = detector.update(reading, doing, incident)
         self._judged_s = now_s
         return True
 
@@ -56,6 +67,6 @@ class MotionSensor:
             return "frozen"
         if now_s - self._judged_s > GAPPED_AFTER_S:
             return "too broken to use"
-        if self.attitude is None or len(self.window.samples()) < MEAN_SAMPLES:
+        if self.attitude is None or not self.window.is_full:
             return FILLING
         return None

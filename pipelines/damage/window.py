@@ -1,4 +1,4 @@
-"""One motion sensor's last 100 s, as heave, roll and pitch at 2 Hz."""
+"""One motion sensor's last minute, as heave, roll and pitch at 2 Hz."""
 
 from collections import Counter
 from math import inf, nan
@@ -6,11 +6,11 @@ from math import inf, nan
 from pipelines.arrays import Floats
 from pipelines.events import Sample
 from pipelines.windowing.clock import SensorClock
-from pipelines.windowing.resampler import BLOCK_S, HIGHEST_RATE_HZ, Resampler
+from pipelines.windowing.resampler import BLOCK_S, HIGHEST_RATE_HZ, RATE_HZ, Resampler
 from pipelines.windowing.ring import Ring
 
-# Son et al. 2022: 100 s at 2 Hz spans several roll periods.
-WINDOW_SAMPLES = 200
+# Twice the longest roll period of a ship.
+WINDOW_SAMPLES = 60 * RATE_HZ
 HEAVE, ROLL, PITCH = range(3)
 # A gap no longer than a block is bridged. After a longer one, the window starts again.
 GAP_S = BLOCK_S
@@ -43,6 +43,10 @@ class MotionWindow:
     @property
     def is_frozen(self) -> bool:
         return self._stuck_s > FROZEN_S
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._ring) == WINDOW_SAMPLES
 
     def samples(self) -> Floats:
         """[sample, channel], oldest first. Heave is NaN where the sensor gave none."""

@@ -1,76 +1,36 @@
-"""One camera's people, each with a window and a latest activity of their own."""
+"""One camera's people, followed by id and by place."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import dist, inf, nan
-
-import numpy as np
+from math import dist, hypot, inf
 
 from pipelines.arrays import Floats
 from pipelines.events import Skeletons
-from pipelines.lookout.classifier import UNKNOWN, LookoutModel
-from pipelines.lookout.features import HEAD, JOINTS, features
+from pipelines.lookout.classifier import LookoutModel
+from pipelines.lookout.joints import HEAD
+from pipelines.lookout.person import FRAME_SPACING_S, GAP_S, Person
+from pipelines.lookout.plumb import Plumb
 from pipelines.windowing.clock import SensorClock
-from pipelines.windowing.ring import Ring
 
-# The lookout paper judges 5 s at a time. A window is whole a few frames short of that.
-WINDOW_S = 5.0
-WHOLE_S = 4.75
-JUDGE_EVERY_S = 2.5
-# Posture and gait need no more than 10 frames a second, so faster cameras are thinned.
-FRAME_SPACING_S = 0.09
-FEWEST_FRAMES = 15
-GAP_S = 2.0
 LATE_S = 1.0
-# A tracker that hands an id to another person moves its head further than anyone can.
-LEAP_M = 0.5
-RUNNING_M_S = 3.0
 FROZEN_S = 10.0
 MOST_TRACKS = 24
-
-
-class Person:
-    def __init__(self) -> None:
-        capacity = int(WINDOW_S / FRAME_SPACING_S) + 1
-        self._times, self._joints = Ring(capacity), Ring(capacity, JOINTS, 3, dtype=np.float32)
-        self._head = [nan, nan, nan]
-        self._due_t = inf
-        self.seen_t = -inf
-        self.activity: str | None = None
-        self.confidence = 0.0
-        self.previous: str | None = None
-
-    def push(self, t: float, joints: Floats) -> bool:
-        """Say whether a window is due to be judged."""
-        head, step_s = joints[HEAD].tolist(), t - self.seen_t
-        if step_s > GAP_S or dist(head, self._head) > LEAP_M + RUNNING_M_S * step_s:
-            self._times.clear()
-            self._joints.clear()
-            self._due_t, self.activity, self.previous = t + WHOLE_S, None, None
-        self._times.append(t)
-        self._joints.append(joints)
-        self._head, self.seen_t = head, t
-        return t >= self._due_t
-
-    def judge(self, model: LookoutModel, floor: Sequence[float] | None) -> None:
-        times = self._times.rows()
-        first = int(times.searchsorted(self.seen_t - WINDOW_S))
-        self.previous, self._due_t = self.activity, self.seen_t + JUDGE_EVERY_S
-        self.activity, self.confidence = UNKNOWN, 0.0
-        if len(times) - first >= FEWEST_FRAMES:
-            described = features(times[first:], self._joints.rows()[first:], floor)
-            self.activity, self.confidence = model.classify(described)
+# Somebody who was lost lying down is taken to lie there for this long, unless a body is found
+# within this distance.
+OUT_OF_SIGHT_S = 300.0
+RISING_M = 2.0
 
 
 class Camera:
-    def __init__(self, model: LookoutModel, dropped: Counter[str]) -> None:
-        self._model, self._dropped = model, dropped
+    def __init__(self, dropped: Counter[str]) -> None:
+        self._dropped = dropped
         self._clock = SensorClock(GAP_S, LATE_S, dropped)
         self._kept_t = -inf
         self._last_pose = b""
         self._frozen_s = 0.0
         self._floor: Sequence[float] | None = None
-        self.people: dict[str, Person] = {}
+        self._plumb = Plumb()
+        self.people: list[Person] = []
         self.heard_s = -inf
         # Its place on the watch's clock, which is shared by cameras whose own clocks differ.
         self.watch_s = 0.0
@@ -79,19 +39,22 @@ class Camera:
     def is_frozen(self) -> bool:
         return self._frozen_s > FROZEN_S
 
-    def push(self, frame: Skeletons, now_s: float) -> tuple[float, bool] | None:
+    def push(
+        self, frame: Skeletons, model: LookoutModel, now_s: float
+    ) -> tuple[float, bool] | None:
         """Give the time that this frame covers and whether it brought news, if it is used."""
         step_s = self._clock.admit(frame.t)
         if step_s is None:
             return None
         self.heard_s = now_s
         if not 0 < step_s <= GAP_S:
-            self.people.clear()
-            self._kept_t = frame.t - FRAME_SPACING_S * 1.01
+            self._break(frame.t)
         covered_s = frame.t - self._kept_t
         if covered_s < FRAME_SPACING_S:
             return None
-        self._kept_t, self._floor = frame.t, frame.floor or self._floor
+        self._kept_t = frame.t
+        if frame.floor:
+            self._floor = [each / hypot(*frame.floor[:3]) for each in frame.floor]
 
         bodies = frame.bodies()
         # A live camera never gives the same numbers twice, unless it sees nobody.
@@ -99,22 +62,66 @@ class Camera:
         self._frozen_s = self._frozen_s + covered_s if pose and pose == self._last_pose else 0.0
         self._last_pose = pose
         if self.is_frozen:
-            self.people.clear()
+            self._break(frame.t)
             return None
-        return covered_s, self._follow(frame.t, bodies)
-
-    def _follow(self, t: float, bodies: Mapping[str, Floats]) -> bool:
-        gone = [name for name, each in self.people.items() if t - each.seen_t > GAP_S]
-        news = any(self.people[name].activity for name in gone)
-        for name in gone:
-            del self.people[name]
-        for name, joints in bodies.items():
-            if name not in self.people:
-                if len(self.people) >= MOST_TRACKS:
-                    self._dropped["too many bodies"] += 1
-                    continue
-                self.people[name] = Person()
-            if (person := self.people[name]).push(t, joints):
-                person.judge(self._model, self._floor)
+        news = self._let_go(frame.t)
+        for person, joints, head in self._match(frame.t, bodies):
+            if person.push(frame.t, joints, head):
+                if self._floor is None:
+                    self._plumb.see(joints)
+                person.judge(model, self._floor or self._plumb.floor)
                 news = True
+        return covered_s, news
+
+    def _break(self, t: float) -> None:
+        """Every window starts again, but whoever was down still is."""
+        self.people = [
+            each for each in self.people if each.vanish(self._floor or self._plumb.floor)
+        ]
+        for each in self.people:
+            each.seen_t = t - 2 * GAP_S
+        self._kept_t = t - FRAME_SPACING_S * 1.01
+
+    def _let_go(self, t: float) -> bool:
+        news = False
+        for person in [each for each in self.people if t - each.seen_t > GAP_S]:
+            if not person.is_out_of_sight:
+                person.vanish(self._floor or self._plumb.floor)
+                news |= person.activity is not None
+            if not person.is_out_of_sight or t - person.seen_t > OUT_OF_SIGHT_S:
+                self.people.remove(person)
         return news
+
+    def _match(
+        self, t: float, bodies: Mapping[str, Floats]
+    ) -> list[tuple[Person, Floats, Sequence[float]]]:
+        """Trackers rename people and hand ids on, so an id counts only if the place agrees."""
+        free = {each.name: each for each in self.people}
+        matched, strangers = [], []
+        for name, joints in bodies.items():
+            head, person = joints[HEAD].tolist(), free.get(name)
+            if person and not person.is_out_of_sight and not person.strain(t, head) > 1:
+                matched.append((free.pop(name), joints, head))
+            else:
+                strangers.append((name, joints, head))
+        for name, joints, head in strangers:
+            taken = [each for each, *_ in matched]
+            strains = {
+                each: dist(head, each.head) / RISING_M
+                if each.is_out_of_sight
+                else each.strain(t, head)
+                for each in self.people
+                if each not in taken
+            }
+            near = [each for each, strain in strains.items() if strain <= 1]
+            if not near and len(self.people) >= MOST_TRACKS:
+                self._dropped["too many bodies"] += 1
+                continue
+            if not near:
+                self.people.append(Person(name, t))
+            person = min(near, key=strains.__getitem__, default=self.people[-1])
+            for other in self.people:
+                other.name += "'" * (other.name == name)
+            person.name = name
+            matched.append((person, joints, head))
+        return matched

@@ -10,6 +10,8 @@ from pipelines.arrays import Floats, Integers
 from pipelines.thresholds import Activity
 
 ACTIVITIES: tuple[Activity, ...] = get_args(Activity)
+# The lookout paper's seven, in the order of its routine.
+ROUTINE = ACTIVITIES[:7]
 UNKNOWN = "unknown"
 NEIGHBOURS = 9
 
@@ -30,7 +32,7 @@ class View:
         return np.asarray((self.examples**2).sum(axis=1))
 
     def vote(self, features: Floats) -> tuple[Floats, float]:
-        """Give each activity's share of the neighbours, and the squared distance to the nearest."""
+        """Give each label's share of the neighbours, and the squared distance to the nearest."""
         point = (features[self.columns] @ self.projection + self.offset).astype(np.float32)
         distances = self._squares - 2 * (self.examples @ point)
         nearest = np.argpartition(distances, NEIGHBOURS)[:NEIGHBOURS]
@@ -41,10 +43,12 @@ class View:
 @dataclass(frozen=True)
 class LookoutModel:
     views: tuple[View, ...]  # fullest first
+    enrolled: bool = False  # it has seen this bridge
 
     def classify(self, features: Floats) -> tuple[str, float]:
+        known = np.isfinite(features)
         for view in self.views:
-            if np.isfinite(features[view.columns]).all():
+            if known[view.columns].all():
                 shares, distance = view.vote(features)
                 if distance <= view.reach:
                     return ACTIVITIES[int(shares.argmax())], float(shares.max())

@@ -20,17 +20,20 @@ class LookoutPipeline:
     def __init__(
         self, thresholds: LookoutThresholds, model: LookoutModel, dropped: Counter[str]
     ) -> None:
-        self._thresholds = thresholds
-        self._cameras = Sources(
-            lambda: Camera(model, dropped), MOST_CAMERAS, thresholds.silent_s, dropped
-        )
+        self._thresholds, self.model = thresholds, model
+        self._cameras = Sources(lambda: Camera(dropped), MOST_CAMERAS, thresholds.silent_s, dropped)
         self._watch = Watch(thresholds)
         self._watch_s = 0.0
+        self.summary = self._watch.summary
+
+    @property
+    def is_on_edge(self) -> bool:
+        return self._watch.is_on_edge
 
     def on_frame(self, frame: Skeletons, now_s: float, moored: bool) -> Findings | None:
         """Give what is found, or None if there is nothing new to say."""
         camera = self._cameras.get(frame.source, now_s) if self._thresholds.enabled else None
-        if camera is None or (used := camera.push(frame, now_s)) is None:
+        if camera is None or (used := camera.push(frame, self.model, now_s)) is None:
             return None
         covered_s, news = used
         # The camera that is furthest on moves the watch, so that two do not count time twice.
@@ -39,10 +42,10 @@ class LookoutPipeline:
         if step_s < STEP_S and not news:
             return None
         self._watch_s += step_s
-        people = [each for _, live in self._live(now_s) for each in live.people.values()]
+        people = [each for _, live in self._live(now_s) for each in live.people]
         # Whoever keeps the watch may be standing where the lost camera looked.
         blind_spot = self.trouble(now_s) is not None
-        return self._watch.advance(step_s, people, moored, blind_spot)
+        return self._watch.advance(step_s, people, moored, blind_spot, self.model.enrolled)
 
     def _live(self, now_s: float) -> list[tuple[str, Camera]]:
         return [
@@ -61,13 +64,14 @@ class LookoutPipeline:
     def state(self, now_s: float) -> dict[str, Any]:
         people = [
             {
-                "id": name,
+                "id": person.name,
                 "camera": source,
                 "activity": person.activity,
                 "confidence": round(person.confidence, 2),
+                "still": person.still_s >= self._thresholds.still_s,
             }
             for source, camera in self._live(now_s)
-            for name, person in camera.people.items()
+            for person in camera.people
             if person.activity
         ]
         reason = None
@@ -77,4 +81,10 @@ class LookoutPipeline:
             reason = f"skeleton feed: {trouble}"
         elif self._watch.is_mostly_unknown:
             reason = "the people in view cannot be made out"
-        return {"status": "unavailable" if reason else "ok", "reason": reason, "people": people}
+        return {
+            "status": "unavailable" if reason else "ok",
+            "reason": reason,
+            "watch": "unknown" if reason else self._watch.standing,
+            "people": people,
+            "enrolled": self.model.enrolled,
+        }

@@ -8,12 +8,13 @@ from collections.abc import Collection
 from math import exp
 
 from pipelines.alerting.findings import Finding, Findings, Priority
-from pipelines.lookout.camera import Person
 from pipelines.lookout.classifier import UNKNOWN
+from pipelines.lookout.person import COLLAPSED, Person
+from pipelines.lookout.summary import WatchSummary
 from pipelines.thresholds import LookoutThresholds
 
-COLLAPSED = {"down": "lying on the deck", "slumped": "slumped and still"}
 UNKNOWN_MEMORY_S = 30.0
+EDGE_S = 3.0
 
 
 class Watch:
@@ -21,21 +22,37 @@ class Watch:
         self._thresholds = thresholds
         self._unwatched_s = self._empty_s = self._unknown_share = 0.0
         self._down_s: dict[Person, float] = {}
-        self._bystanders: set[Person] = set()
+        self.summary = WatchSummary(thresholds)
+        self.standing = "unknown"
 
     @property
     def is_mostly_unknown(self) -> bool:
         return self._unknown_share > 0.5
 
+    @property
+    def is_on_edge(self) -> bool:
+        """Whether a time is about to be up."""
+        limits = self._thresholds
+        left_s = [limits.lapse_s - self._unwatched_s, limits.lapse_s - self._empty_s]
+        left_s += [limits.down_s - each for each in self._down_s.values()]
+        return any(0 < each < EDGE_S for each in left_s)
+
     def advance(
-        self, step_s: float, people: Collection[Person], moored: bool, blind_spot: bool
+        self,
+        step_s: float,
+        people: Collection[Person],
+        moored: bool,
+        blind_spot: bool,
+        enrolled: bool,
     ) -> Findings:
         limits = self._thresholds
         # One window proves nothing: an activity counts once two in a row agree on its kind.
-        watching = any(
-            each.activity in limits.activities and each.previous in limits.activities
+        looking = [
+            each
             for each in people
-        )
+            if each.activity in limits.activities and each.still_s < limits.still_s
+        ]
+        watching = any(each.previous in limits.activities for each in looking)
         known = [each for each in people if each.activity not in {None, UNKNOWN}]
         unsure = bool(people) and not known
         self._unknown_share += (unsure - self._unknown_share) * (
@@ -50,7 +67,12 @@ class Watch:
             0.0 if present or moored else self._empty_s + step_s * (not (people or blind_spot))
         )
 
-        findings = self._collapses(step_s, people)
+        doing = sorted(each.activity for each in people if each.activity)
+        self.standing = "kept" if watching else "lapsed" if known else "empty"
+        if not watching and (unsure or blind_spot or looking):
+            self.standing = "unknown"
+        self.summary.add(step_s, doing, watching, self._unwatched_s)
+        findings = self._collapses(step_s, people, blind_spot)
         duration = f"{limits.lapse_s:g} s"
         if present or moored:
             findings["bridge-unattended"] = None
@@ -60,16 +82,13 @@ class Watch:
             findings["lookout-lapse"] = None  # one situation makes one alert
         if watching or moored:
             findings["lookout-lapse"] = None
-        elif (
-            self._unwatched_s >= limits.lapse_s
-            and (doing := sorted(each.activity for each in known if each.activity))
-            and not set(doing) & set(limits.activities)
-        ):
-            # A caution: the classifier has seen only generated people, and never this bridge.
-            findings["lookout-lapse"] = Finding(Priority.CAUTION, duration, {"activities": doing})
+        elif self._unwatched_s >= limits.lapse_s and known and not looking:
+            # Until it is enrolled, the classifier has seen only generated people.
+            priority = Priority.WARNING if enrolled else Priority.CAUTION
+            findings["lookout-lapse"] = Finding(priority, duration, {"activities": doing})
         return findings
 
-    def _collapses(self, step_s: float, people: Collection[Person]) -> Findings:
+    def _collapses(self, step_s: float, people: Collection[Person], blind_spot: bool) -> Findings:
         self._down_s = {
             each: self._down_s.get(each, 0.0) + step_s * (each.activity in COLLAPSED)
             for each in people
@@ -77,13 +96,12 @@ class Watch:
         }
         for person, down_s in self._down_s.items():
             if down_s >= self._thresholds.down_s and person.activity in COLLAPSED:
-                self._bystanders = set(people) - set(self._down_s)
                 evidence = {"activity": person.activity}
                 return {
                     "person-down": Finding(Priority.WARNING, COLLAPSED[person.activity], evidence)
                 }
-        # Cameras lose people who lie down, so neither an empty picture nor a bystander ends it.
-        risen = not self._down_s and set(people) - self._bystanders
+        # Cameras lose people who lie down, so an empty picture does not end it.
+        risen = people and not (self._down_s or blind_spot)
         return {"person-down": None} if risen else {}
 
 

@@ -1,4 +1,4 @@
-"""The case base, and how a flooding is described to both methods."""
+"""The case base, after Tables 1 and 2 of Louvros et al. 2023."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from pipelines.arrays import Flags, Floats
-from pipelines.evidence import Attitude
 
 HORIZON_S = 1800
-# Louvros et al. 2023, Table 1. Location is 1 at the stern to 10 at the bow, negative to port.
+# Location is 1 at the stern to 10 at the bow, and negative to port.
 DAMAGE = ("length_m", "location", "penetration", "z_centre", "z_height")
 LENGTH, LOCATION = 0, 1
+STATICS = ("s_factor", "heel_deg", "trim_deg", "draught_m", "gz_max_m", "range_deg")
+# The paper's class: an s factor over this is survival.
+SOUND_S = 0.7
+# The paper's time to capsize for a ship that outlasts HORIZON_S.
+SURVIVORS_TTC_S = 3600.0
+# Boats can no longer be launched beyond this heel.
+STEEP_DEG = 20.0
 # Times after the motion first shows a flooding, at which each case's motion is kept.
 CHECKPOINTS_S = np.array([0, 12, 24, 48, 96, 180, 300, 600, 1200, 1800])
-# What `motion_features` gives.
-HEEL, TRIM, HEEL_RATE = range(3)
-MOTION_FEATURES = 7
 
 
 @dataclass(frozen=True)
@@ -26,35 +29,27 @@ class Cases:
     # Prior over sampling density. It stands for the paper's p factor, which must not count twice.
     weight: Floats
     damage: Floats  # [case, DAMAGE]
-    rooms: Flags  # [case, room], open to the sea
+    rooms: Flags  # [room, case], open to the sea
+    conditions: Floats  # [case, inputs.CONDITIONS]
+    statics: Floats  # [case, STATICS]
     lost_s: Floats  # after the breach; infinite if she floated to the end of the simulation
     shown_s: Floats  # when the motion showed it, after the breach; NaN if never
-    lean: Floats  # [case, checkpoint, HEEL or TRIM or HEEL_RATE]; NaN if unseen or lost by then
+    lean: Floats  # [checkpoint, inputs.LEAN, case]; NaN if unseen or lost by then
 
     @cached_property
     def room_counts(self) -> Floats:
-        return np.asarray(self.rooms.sum(axis=1), np.float32)
+        return np.asarray(self.rooms.sum(axis=0), np.float32)
+
+    @cached_property
+    def longest_m(self) -> float:
+        return float(self.damage[:, LENGTH].max())
 
 
-def motion_features(attitude: Attitude | None) -> Floats:
-    """Port and starboard are folded together. A ship that has not moved tells nothing: NaN."""
-    if attitude is None or attitude.moved_s is None:
-        return np.full(MOTION_FEATURES, np.nan)
-    return np.array(
-        [
-            abs(attitude.heel_change_deg),
-            attitude.trim_change_deg,
-            attitude.heel_rate_deg_min * np.sign(attitude.heel_change_deg),
-            attitude.trim_rate_deg_min * np.sign(attitude.trim_change_deg),
-            attitude.roll_deviation_deg,
-            attitude.pitch_deviation_deg,
-            min(attitude.moved_s, CHECKPOINTS_S[-1]),
-        ]
-    )
+def ttc_index_h(ttc_s: Floats, s_factor: Floats) -> Floats:
+    """Equation 11. It stretches a time by the s factor: a high one means safe, and is no time."""
+    stretch = np.exp(1.5 * s_factor) + np.exp(12 * (s_factor - SOUND_S))
+    return np.asarray(0.45 * ttc_s * stretch / 3600)
 
 
-def tree_inputs(damage: Floats, motion: Floats) -> Floats:
-    """Join [row, DAMAGE] to motion features, with the location split into place and side."""
-    rows = np.column_stack([damage, np.sign(damage[:, LOCATION]), motion])
-    rows[:, LOCATION] = np.abs(rows[:, LOCATION])
-    return rows
+def papers_ttc_s(lost_s: Floats) -> Floats:
+    return np.where(lost_s <= HORIZON_S, lost_s, SURVIVORS_TTC_S)

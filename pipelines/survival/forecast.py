@@ -1,63 +1,122 @@
-"""The boosted trees' forecast, over draws of what is uncertain (Louvros et al. 2023, 3.4)."""
+"""The learned models' forecast, over draws of what is uncertain (Louvros et al. 2023, 3.4)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pipelines.arrays import Floats
+from pipelines.arrays import Floats, Integers
 from pipelines.layout import SIDES, Layout
-from pipelines.survival.cases import DAMAGE, HORIZON_S, LOCATION, Cases, tree_inputs
-from pipelines.survival.trees import Trees
+from pipelines.survival.cases import (
+    DAMAGE,
+    HORIZON_S,
+    LOCATION,
+    SURVIVORS_TTC_S,
+    Cases,
+    ttc_index_h,
+)
+from pipelines.survival.inputs import Known, network_rows
+from pipelines.survival.network import Network, chance
 
 DRAWS = 400
 # An observer's error in each of DAMAGE. The paper gives 0.7 for the location; the rest are ours.
 SPREADS = np.array([1.5, 0.7, 0.4, 0.4, 0.5])
 LOWEST, HIGHEST = np.array([0.1, 1, 1, 1, 1]), np.array([np.inf, 10, 3, 4, 5])
+# A hazard network gives the chance of its event in each of these spans, if it has not come yet.
+SPANS_S = np.array([0, 10, 25, 60, 130, 300, 600, 1100, 1800, 3600])
+AFLOAT_AT_MIN = (10, 30, 60)
+# What the `statics` network gives, with the size that counts as one unit, and the greatest.
+TARGETS = ("s_factor", "heel_deg", "gz_max_m", "range_deg", "ttc_s")
+TARGET_UNITS = np.array([0.5, 10, 0.4, 25, 1800])
+TARGET_CAPS = np.array([1, 30, np.inf, 90, SURVIVORS_TTC_S])
 
 
 @dataclass(frozen=True)
 class SurvivalModel:
     layout: Layout
     cases: Cases
-    loss: Trees  # the log odds of being lost within HORIZON_S
-    # The logarithms of the 10th and 90th percentiles of the time left, if she is lost.
-    soonest: Trees
-    latest: Trees
+    loss: Network  # the hazard of capsizing or sinking
+    steep: Network  # the hazard of that, or of heeling past STEEP_DEG
+    sound: Network  # an s factor over SOUND_S
+    statics: Network
+
+    @cached_property
+    def usual_loading(self) -> Floats:
+        return usual_loading(self.cases)
 
 
-def _draw_locations(layout: Layout, locations: Floats, rng: np.random.Generator) -> Floats:
-    zone, side = np.divmod(rng.choice(len(locations), DRAWS, p=locations), len(SIDES))
-    ends = 10 * np.array(layout.bulkheads_m) / layout.length_m
-    sign = np.choose(side, [-1, 1, rng.choice([-1, 1], DRAWS)])
-    return np.asarray(sign * np.ceil(rng.uniform(ends[zone], ends[zone + 1])))
+def usual_loading(cases: Cases) -> Floats:
+    return np.asarray(cases.conditions[:, :2].mean(axis=0, dtype=float))
 
 
-def forecast(
-    model: SurvivalModel, damage: Floats, locations: Floats | None, motion: Floats
-) -> dict[str, Any]:
-    """The trees have learned what NaN means, so an unknown field takes no default."""
-    rng = np.random.default_rng(0)  # the same draws each time, so that a replay repeats
+def with_spans(rows: Floats, spans: Integers) -> Floats:
+    """Add to each row which span is asked about, both as a number and as a flag."""
+    return np.column_stack(
+        [rows, spans / 4 - 1, spans[:, None] == np.arange(len(SPANS_S) - 1)]
+    ).astype(np.float32)
+
+
+def lasting(hazard: Network, rows: Floats) -> Floats:
+    """Give [row, SPANS_S], the chance that the event has not come by each time."""
+    spans = len(SPANS_S) - 1
+    asked = with_spans(np.repeat(rows, spans, axis=0), np.tile(np.arange(spans), len(rows)))
+    spared = 1 - chance(hazard.predict(asked).reshape(-1, spans).astype(float))
+    return np.column_stack([np.ones(len(rows)), spared.cumprod(axis=1)])
+
+
+def draw_damage(damage: Floats, rng: np.random.Generator) -> Floats:
     draws = rng.normal(np.abs(damage), SPREADS, (DRAWS, len(DAMAGE)))
     draws = np.round(draws).clip(LOWEST, HIGHEST)
     draws[:, LOCATION] *= np.sign(damage[LOCATION])
-    if np.isnan(damage[LOCATION]) and locations is not None:
-        draws[:, LOCATION] = _draw_locations(model.layout, locations, rng)
-    # The scales are coarse, so many draws are alike, and each kind is put to the trees once.
-    _, first, counts = np.unique(
-        np.nan_to_num(draws) @ 32.0 ** np.arange(len(DAMAGE))[::-1],
-        return_index=True,
-        return_counts=True,
-    )
-    rows = tree_inputs(draws[first], np.tile(motion, (len(first), 1)))
-    lost = 1 / (1 + np.exp(-model.loss.predict(rows)))
-    times_s = [
-        np.exp(np.average(trees.predict(rows), weights=counts * lost))
-        for trees in (model.soonest, model.latest)
+    return draws
+
+
+def _draws(layout: Layout, known: Known, locations: Floats | None) -> tuple[Known, Floats]:
+    """The scales are coarse, so many draws are alike. Give each kind once, and its share."""
+    rng = np.random.default_rng(0)  # the same draws each time, so that a replay repeats
+    draws, grounding = draw_damage(known.damage[0], rng), np.full(DRAWS, np.nan)
+    if locations is not None and np.isnan(known.damage[0, LOCATION]):
+        evenly = (np.arange(DRAWS) + 0.5) / DRAWS
+        zone, side = np.divmod(np.cumsum(locations).searchsorted(evenly), len(SIDES))
+        ends = 10 * np.array(layout.bulkheads_m) / layout.length_m
+        sign = np.choose(side, [-1, 1, rng.choice([-1, 1], DRAWS)])
+        draws[:, LOCATION] = sign * np.ceil(rng.uniform(ends[zone], ends[zone + 1]))
+        grounding = (side == SIDES.index("bottom")).astype(float)
+    keys = np.nan_to_num(np.column_stack([draws, grounding])) @ 32.0 ** np.arange(6)[::-1]
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return known._replace(damage=draws[first], grounding=grounding[first, None]), counts / DRAWS
+
+
+def _time_range_s(curve: Floats) -> list[int]:
+    """The 10th and 90th percentiles of the time, if the event comes within the last span."""
+    come = (1 - curve) / max(1 - curve[-1], 1e-12)
+    return [
+        round(each) for each in np.sinh(np.interp([0.1, 0.9], come, np.arcsinh(SPANS_S / 5))) * 5
     ]
-    band = np.quantile(1 - lost, [0.1, 0.9], weights=counts, method="inverted_cdf")
+
+
+def forecast(model: SurvivalModel, known: Known, locations: Floats | None) -> dict[str, Any]:
+    draws, shares = _draws(model.layout, known, locations)
+    rows = network_rows(draws, model.usual_loading)
+    afloat = lasting(model.loss, rows)
+    curve = shares @ afloat
+    upright = np.minimum(shares @ lasting(model.steep, rows), curve)
+    survives = afloat[:, SPANS_S.searchsorted(HORIZON_S)]
+    order = np.argsort(survives)
+    band = survives[order][np.cumsum(shares[order]).searchsorted([0.1, 0.9])]
+    statics = (model.statics.predict(rows) * TARGET_UNITS).clip(0, TARGET_CAPS)
     return {
-        "p_survive": round(float(1 - np.average(lost, weights=counts)), 3),
-        "p_survive_range": [round(float(each), 3) for each in band],
-        "time_to_capsize_s": sorted(min(round(float(each)), HORIZON_S) for each in times_s),
+        "p_survive": round(float(shares @ survives), 4),
+        "p_survive_range": band.round(4).tolist(),
+        "p_afloat": {
+            f"{minutes}_min": round(float(curve[SPANS_S.searchsorted(60 * minutes)]), 4)
+            for minutes in AFLOAT_AT_MIN
+        },
+        "time_to_capsize_s": _time_range_s(curve),
+        "p_20_deg": round(float(1 - upright[-1]), 4),
+        "time_to_20_deg_s": _time_range_s(upright),
+        "p_s_over_0_7": round(float(shares @ chance(model.sound.predict(rows))[:, 0]), 3),
+        **dict(zip(TARGETS[:-1], (shares @ statics).round(3).tolist(), strict=False)),
+        "ttc_index_h": round(float(shares @ ttc_index_h(statics[:, -1], statics[:, 0])), 2),
     }

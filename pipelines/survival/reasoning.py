@@ -1,82 +1,134 @@
 """Case-based reasoning, after Louvros et al. 2023, section 2.4."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pipelines.arrays import Floats
+from pipelines.arrays import Floats, Integers
+from pipelines.evidence import Attitude
 from pipelines.survival.cases import (
     CHECKPOINTS_S,
     DAMAGE,
-    HEEL,
-    HEEL_RATE,
     HORIZON_S,
-    LENGTH,
     LOCATION,
+    SOUND_S,
+    STATICS,
     Cases,
+    papers_ttc_s,
+    ttc_index_h,
 )
+from pipelines.survival.inputs import CONDITIONS, LEAN, Known, lean
 
 ROOM_WEIGHT, DAMAGE_WEIGHT = 0.6, 0.4
 CUT_PERCENTILE = 92
-# The paper gives no closeness functions. Ours is 1 / (1 + (difference / scale)^2), with these
-# scales and weights for DAMAGE, and then for heel, trim and the rate of heel.
-SCALES = np.array([5.0, 1.0, 1.0, 1.0, 1.5, 2.0, 0.3, 3.0], np.float32)
-WEIGHTS = np.array([4.0, 3.0, 1.0, 0.5, 0.5, 4.0, 2.0, 2.0], np.float32)
-# A long damage, or a large or fast heel, is known less exactly: its scale grows by this share.
-RELATIVE_SCALE = 0.15
+# The paper gives no closeness functions. Ours is 1 / (1 + (difference / scale)^2). Each variable
+# has a weight, a scale, and a share of its own size by which the scale grows.
+CLOSENESS = {
+    "length_m": (4.0, 3.0, 0.12),
+    "location": (3.0, 1.0, 0.0),
+    "penetration": (1.0, 1.0, 0.0),
+    "z_centre": (0.5, 1.0, 0.0),
+    "z_height": (0.5, 1.5, 0.0),
+    "heel_change_deg": (4.0, 1.0, 0.15),
+    "trim_change_deg": (3.0, 0.15, 0.15),
+    "heel_rate_deg_min": (2.0, 2.0, 0.2),
+    "draught_m": (0.3, 0.0, 0.03),
+    "gm_m": (0.5, 0.0, 0.08),
+    "sea_pitch_deg": (1.0, 0.1, 0.3),
+}
+_DAMAGE_WEIGHTS = sum(CLOSENESS[name][0] for name in DAMAGE)
 CASES_SHOWN = 3
+_SEA = Attitude._fields.index("sea_pitch_deg")
 
 
-def _closeness(cases: Floats, query: Floats) -> Floats | None:
-    known = np.flatnonzero(~np.isnan(query))
-    if not known.size:
+def _closeness(columns: Sequence[Floats], query: Sequence[float]) -> Floats | None:
+    total, weights = np.zeros(len(columns[0]), np.float32), 0.0
+    for name, column, value in zip((*DAMAGE, *CONDITIONS, *LEAN), columns, query, strict=True):
+        if np.isnan(value):
+            continue
+        weight, scale, growth = CLOSENESS[name]
+        if name == DAMAGE[LOCATION]:
+            # The same place on the other side floods much alike.
+            apart = np.abs(np.abs(column) - abs(value)) + np.float32(0.5) * (column * value < 0)
+        else:
+            apart = column - value
+        scale += growth * abs(value)
+        # A case that lacks the variable is not close in it.
+        total += np.fmax(weight * scale**2 / (apart * apart + scale**2), 0)
+        weights += weight
+    # Where little is known, such as the sea alone, it counts for little beside the rooms.
+    return total / max(weights, _DAMAGE_WEIGHTS) if weights else None
+
+
+def _still_possible(cases: Cases, known: Known) -> tuple[Floats, Floats | None]:
+    """Give each case's time left, which is not above 0 if it cannot be hers, and its lean."""
+    moved_s, elapsed_s = float(known.attitude[0, -1]), float(known.elapsed_s[0, 0])
+    if not np.isnan(moved_s):
+        leans = cases.lean[np.abs(CHECKPOINTS_S - moved_s).argmin()]
+        left_s = np.where(np.isnan(leans[0]), 0, cases.lost_s - cases.shown_s - moved_s)
+        if (left_s > 0).any():  # a small case base may have none that moved for this long
+            return left_s, leans
+    elif not np.isnan(known.attitude[0, 0]):
+        return np.where(cases.shown_s < elapsed_s, 0, cases.lost_s - elapsed_s), None
+    return cases.lost_s - elapsed_s, None
+
+
+def reason(cases: Cases, known: Known, rooms: list[int]) -> dict[str, Any] | None:
+    """Predict from the nearest cases. What is not known is left out of the comparison."""
+    left_s, leans = _still_possible(cases, known)
+    if not (possible := np.flatnonzero(left_s > 0)).size:
         return None
-    scales = SCALES.copy()
-    for column in (LENGTH, len(DAMAGE) + HEEL, len(DAMAGE) + HEEL_RATE):
-        scales[column] += RELATIVE_SCALE * abs(query[column])
-    difference = cases[:, known] - query[known].astype(np.float32)
-    if LOCATION in known:
-        # The same place on the other side floods much alike.
-        column = int(np.searchsorted(known, LOCATION))
-        opposite = cases[:, LOCATION] * query[LOCATION] < 0
-        along = np.abs(np.abs(cases[:, LOCATION]) - abs(query[LOCATION]))
-        difference[:, column] = along + opposite / 2
-    closeness = 1 / (1 + (difference / scales[known]) ** 2)
-    return np.asarray(closeness @ WEIGHTS[known] / WEIGHTS[known].sum())
-
-
-def reason(cases: Cases, damage: Floats, rooms: list[int], motion: Floats) -> dict[str, Any]:
-    """Predict from the nearest cases. NaN in `damage` or `motion` is left out of the comparison."""
-    moved_s = motion[-1]
-    checkpoint = 0 if np.isnan(moved_s) else int(np.abs(CHECKPOINTS_S - moved_s).argmin())
-    lean = cases.lean[:, checkpoint]
-    left_s = cases.lost_s if np.isnan(moved_s) else cases.lost_s - cases.shown_s - moved_s
-    # She has lasted this long, so the cases that did not are not hers.
-    possible = np.flatnonzero((left_s > 0) & (np.isnan(moved_s) | ~np.isnan(lean[:, HEEL])))
-    if not possible.size:  # a small case base may have none that moved for this long
-        return reason(cases, damage, rooms, np.full_like(motion, np.nan))
-
-    table = np.hstack([cases.damage, lean])[possible]
-    closeness = _closeness(table, np.concatenate([damage, motion[: lean.shape[1]]]))
-    similarity = np.ones(len(possible)) if closeness is None else closeness
+    attitude, unknown = known.attitude[0], [np.nan] * len(LEAN)
+    query = [*known.damage[0], *known.loading[0, :2], attitude[_SEA]]
+    query += unknown if leans is None else list(lean(attitude))
+    columns = [*cases.damage.T, *cases.conditions.T, *(cases.lean[0] if leans is None else leans)]
+    closeness = _closeness(columns, [float(each) for each in query])
+    similarity = np.ones(len(left_s), np.float32) if closeness is None else closeness
     if rooms:
-        shared = cases.rooms[:, rooms].sum(axis=1)[possible]
-        jaccard = shared / (cases.room_counts[possible] + len(rooms) - shared)
+        shared = cases.rooms[rooms].sum(axis=0, dtype=np.float32)
+        jaccard = shared / (cases.room_counts + len(rooms) - shared)
         similarity = ROOM_WEIGHT * jaccard + DAMAGE_WEIGHT * (0 if closeness is None else closeness)
 
-    near = np.flatnonzero(similarity >= np.percentile(similarity, CUT_PERCENTILE))
-    weights = (similarity[near] + 1e-9) * cases.weight[possible[near]]
-    left_s = left_s[possible[near]]
-    lost = left_s <= HORIZON_S
-    top = near[np.argsort(-similarity[near], kind="stable")[:CASES_SHOWN]]
+    scores = similarity[possible]
+    cut = int(np.ceil((len(scores) - 1) * CUT_PERCENTILE / 100))
+    near = possible[scores >= np.partition(scores, cut)[cut]]
+    return _adapt(cases, near, similarity[near].astype(float) + 1e-9, left_s[near])
+
+
+def _adapt(cases: Cases, near: Integers, similarity: Floats, left_s: Floats) -> dict[str, Any]:
+    """Table 3's four ways from the selected cases to one value."""
+    statics, lost = cases.statics[near], left_s <= HORIZON_S
+    targets = dict(zip(STATICS, statics.T, strict=True))
+    targets |= {
+        "s_over_0_7": statics[:, 0] > SOUND_S,
+        "capsize": lost,
+        "ttc_index_h": ttc_index_h(papers_ttc_s(left_s), statics[:, 0]),
+    }
+    top = np.argsort(-similarity, kind="stable")[:CASES_SHOWN]
+    posterior = similarity * cases.weight[near]
+    ways = {
+        "average": np.ones(len(near)),
+        "by_similarity": similarity,
+        "by_posterior": posterior,
+        "top_case": np.arange(len(near)) == top[0],
+    }
+    weights = np.array(list(ways.values()))
+    values = np.array(list(targets.values()), float) @ weights.T / weights.sum(axis=1)
     time_s = None
     if lost.any():
-        time_s = np.quantile(left_s[lost], [0.1, 0.9], weights=weights[lost], method="inverted_cdf")
+        order = np.argsort(left_s[lost])
+        shares = np.cumsum(posterior[lost][order]) / posterior[lost].sum()
+        time_s = [round(each) for each in left_s[lost][order][shares.searchsorted([0.1, 0.9])]]
     return {
-        "p_survive": round(float(np.average(~lost, weights=weights)), 3),
-        "time_to_capsize_s": None if time_s is None else [round(float(each)) for each in time_s],
+        "p_survive": round(float(posterior[~lost].sum() / posterior.sum()), 4),
+        "time_to_capsize_s": time_s,
         "cases": len(near),
-        "top_cases": [_describe(cases, int(possible[each]), similarity[each]) for each in top],
+        "predictions": {
+            name: dict(zip(ways, row, strict=True))
+            for name, row in zip(targets, values.round(3).tolist(), strict=True)
+        },
+        "top_cases": [_describe(cases, int(near[each]), similarity[each]) for each in top],
     }
 
 
@@ -85,9 +137,7 @@ def _describe(cases: Cases, case: int, similarity: float) -> dict[str, Any]:
     return {
         "case": case,
         "similarity": round(float(similarity), 3),
-        **{
-            name: round(value, 1)
-            for name, value in zip(DAMAGE, cases.damage[case].tolist(), strict=True)
-        },
+        **dict(zip(DAMAGE, cases.damage[case].astype(float).round(1).tolist(), strict=True)),
+        "s_factor": round(float(cases.statics[case, 0]), 2),
         "lost_after_s": round(lost_s) if np.isfinite(lost_s) else None,
     }

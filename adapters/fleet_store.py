@@ -1,0 +1,82 @@
+"""The shore's journal: every ship's changes, once each, and the latest word from each ship."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from adapters.journal import NUMBERED_BY, open_database, reading
+from adapters.shore import MOST_RANGES, MOST_RUNS, Receipt, Run
+
+NAME = "fleet.sqlite"
+_MIGRATIONS = (
+    """
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY, vessel TEXT NOT NULL, epoch TEXT NOT NULL, kind TEXT NOT NULL,
+        seq INTEGER NOT NULL, payload TEXT NOT NULL, UNIQUE (vessel, epoch, kind, seq)
+    );
+    CREATE TABLE latest (
+        vessel TEXT, name TEXT, payload TEXT NOT NULL, PRIMARY KEY (vessel, name)
+    ) WITHOUT ROWID;
+    """,
+)
+FORMAT = len(_MIGRATIONS)
+_RUNS = """
+SELECT epoch, kind, min(seq), max(seq), count(*) FROM changes WHERE vessel = ?
+GROUP BY epoch, kind ORDER BY max(id) DESC LIMIT ?"""
+_RANGES = """
+SELECT min(seq), max(seq) FROM (
+    SELECT seq, seq - row_number() OVER (ORDER BY seq) AS island FROM changes
+    WHERE vessel = ? AND epoch = ? AND kind = ?
+) GROUP BY island ORDER BY 1 LIMIT ?"""
+# Arrears come after later changes, so the order is each ship's own.
+_IN_ORDER = """
+SELECT payload FROM changes WHERE kind = ?
+ORDER BY vessel, min(json_extract(payload, '$.t')) OVER (PARTITION BY vessel, epoch), epoch, seq"""
+
+
+def read_changes(state_dir: Path, kind: str) -> Iterator[dict[str, Any]]:
+    with reading(state_dir / NAME) as database:
+        for (payload,) in database.execute(_IN_ORDER, [kind]):
+            yield from_json(payload)
+
+
+class FleetStore:
+    """Nothing is on the disk before `commit`. Its methods raise OSError or sqlite3.Error."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._database = open_database(state_dir / NAME, _MIGRATIONS, timeout_s=5)
+        self._database.execute("PRAGMA cache_size = -32000")
+
+    def add(self, vessel: str, kind: str, payload: dict[str, Any]) -> None:
+        self._database.execute(
+            "INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?)",
+            [vessel, payload["epoch"], kind, payload[NUMBERED_BY[kind]], to_json(payload).decode()],
+        )
+
+    def set_latest(self, vessel: str, name: str, payload: Any) -> None:
+        row = vessel, name, to_json(payload).decode()
+        self._database.execute("REPLACE INTO latest VALUES (?, ?, ?)", row)
+
+    def latest(self) -> Iterator[tuple[str, str, Any]]:
+        for vessel, name, payload in self._database.execute("SELECT * FROM latest"):
+            yield vessel, name, from_json(payload)
+
+    def receipt(self, vessel: str) -> Receipt:
+        stored = []
+        for epoch, kind, first, last, count in self._database.execute(_RUNS, [vessel, MOST_RUNS]):
+            ranges = [(first, last)]
+            if count != last - first + 1:
+                ranges = self._database.execute(
+                    _RANGES, [vessel, epoch, kind, MOST_RANGES]
+                ).fetchall()
+            stored.append(Run(epoch=epoch, kind=kind, ranges=ranges))
+        return Receipt(stored=stored)
+
+    def commit(self) -> None:
+        with self._database:
+            pass
+
+    def close(self) -> None:
+        self._database.close()

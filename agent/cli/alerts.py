@@ -1,0 +1,113 @@
+"""The commands for whoever answers alerts, shows them, or looks into them afterwards."""
+
+import getpass
+import signal
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+from agent.cli.commands import BUS, Arguments, Commands, positive, settings_of
+
+PAGE = "--listen --port --login-file"
+
+
+def _ack(args: Arguments) -> None:
+    from agent.ack import ack
+
+    ack(settings_of(args), args.alert, args.verb, args.actor or getpass.getuser(), args.occurrence)
+
+
+def _history(args: Arguments) -> None:
+    from agent.history import history
+
+    history(settings_of(args).required_state_dir(), args.json)
+
+
+def _drill(args: Arguments) -> int:
+    from agent.drill import drill
+
+    return drill(settings_of(args), args.speed, args.json)
+
+
+def _console(args: Arguments) -> None:
+    from agent.console.server import console
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        console(settings_of(args))
+
+
+def _fleet(args: Arguments) -> None:
+    from agent.fleet.server import fleet
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        fleet(settings_of(args))
+
+
+def _report(args: Arguments) -> None:
+    from adapters.recordings import mcap_file
+    from adapters.timestamps import parse_time
+    from agent.investigation import sources
+    from agent.investigation.report import write_report
+    from agent.replay import Replay
+
+    span = (
+        parse_time(args.since) if args.since else -inf,
+        parse_time(args.until) if args.until else inf,
+    )
+    boxes = [each for file in args.files for each in mcap_file.black_box_files(file)]
+    if not args.files:
+        source, entries = (
+            "the journal",
+            sources.from_journal(settings_of(args).required_state_dir()),
+        )
+    elif boxes and not (args.bundle or args.config):
+        source, entries = "the black box", sources.from_black_box(boxes)
+    else:
+        source = f"a replay of {', '.join(each.name for each in args.files)}"
+        entries = sources.from_replay(Replay(vars(args), args.config, args.files, args.rate))
+    write_report(entries, source, *span, args.out)
+    print(args.out)
+
+
+def add_commands(commands: Commands) -> None:
+    ack = commands.add("ack", _ack, "acknowledge an alert, or list them", "", BUS)
+    ack.add_argument("alert", metavar="ALERT", nargs="?", help="such as hull-damage")
+    ack.add_argument("--actor", metavar="NAME", help="for the journal (your login)")
+    ack.add_argument("--occurrence", metavar="N", type=int, help="refuse if it is another by now")
+    verbs = ack.add_mutually_exclusive_group()
+    for verb, words in (
+        ("silence", "for 30 s"),
+        ("close-incident", "take her present lean as her own"),
+    ):
+        verbs.add_argument(f"--{verb}", dest="verb", action="store_const", const=verb, help=words)
+    ack.set_defaults(verb="acknowledge")
+
+    summary = "print every alert change in a ship's journal or the shore's"
+    commands.add("history", _history, summary, "", "--state-dir --vessel --json --config")
+
+    summary = "play an unseen breach through the live system, under drill/"
+    more = "Real monitoring goes on. The exit status is 1 if hull-damage does not arrive."
+    drill = commands.add("drill", _drill, summary, more, f"{BUS} --bundle --json")
+    drill.add_argument(
+        "--speed", type=positive, default=20.0, metavar="N", help="times real time (20)"
+    )
+
+    commands.add("console", _console, "serve the bridge's live page", "", f"{BUS} {PAGE}")
+    summary = "keep every ship's alerts ashore, and serve the fleet's page"
+    commands.add(
+        "fleet", _fleet, summary, "", f"--broker --mqtt-version --state-dir --config {PAGE}"
+    )
+
+    summary = "write one HTML file on an incident, from recordings or the journal"
+    more = (
+        "The black box is reported as it was published; with --bundle or --config it is replayed."
+    )
+    report = commands.add(
+        "report", _report, summary, more, "--state-dir --vessel --bundle --rate --config"
+    )
+    report.add_argument("files", metavar="FILE", type=Path, nargs="*", help="if none, the journal")
+    report.add_argument("--out", metavar="FILE.html", type=Path, default=Path("report.html"))
+    report.add_argument("--since", metavar="TIME", help="such as 2027-01-31T14:00, in UTC")
+    report.add_argument("--until", metavar="TIME")

@@ -1,0 +1,1 @@
+"""`keelwatch console`: a live page for the bridge. It is an ordinary MQTT client."""

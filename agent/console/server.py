@@ -1,0 +1,84 @@
+"""Joins the console's page to the bus."""
+
+import secrets
+import threading
+import time
+from collections import deque
+from contextlib import closing
+from typing import Any, NoReturn
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from adapters import systemd, topics
+from adapters.errors import InputError, explain
+from adapters.mqtt import BrokerSettings, Link, Message
+from adapters.web import Response, serving
+from agent.console.picture import SUBTOPICS, Picture
+from agent.pages import as_json, static
+from agent.settings import Settings
+
+PORT = 8080
+COMMAND_LASTS_S = 30.0
+POLL_S = 0.05
+MOST_WAITING = 100
+_OBJECT = TypeAdapter(dict[str, Any])
+
+
+class Console:
+    def __init__(self, settings: BrokerSettings, vessel: str) -> None:
+        self._vessel = vessel
+        self._root, self._picture = topics.topic(self._vessel, ""), Picture()
+        self._lock = threading.Lock()
+        self._outbox: deque[Message] = deque(maxlen=MOST_WAITING)
+        subscriptions = [self._root + each for each in SUBTOPICS]
+        name = f"keelwatch-console-{secrets.token_hex(4)}"
+        self.link = Link(settings, name, subscriptions, self._hear)
+        self.routes = static("console.html", "console.js", "drawings.js") | {
+            ("GET", "/picture"): self._snapshot,
+            ("POST", "/command"): self._command,
+            ("POST", "/report"): lambda body, _: self._send("in/report/console/json", body, {}),
+        }
+
+    def _hear(self, topic: str, payload: bytes, retained: bool) -> None:
+        with self._lock:
+            subtopic = topic.removeprefix(self._root)
+            self._picture.hear(subtopic, payload, retained, time.monotonic(), time.time())
+
+    def _snapshot(self, body: bytes, user: str | None) -> Response:
+        trouble = None if self.link.is_connected else self.link.trouble or "connecting"
+        with self._lock:
+            return as_json(
+                {"vessel": self._vessel} | self._picture.snapshot(time.monotonic(), trouble)
+            )
+
+    def _command(self, body: bytes, user: str | None) -> Response:
+        stamps = {"actor": user or "console", "expires_t": time.time() + COMMAND_LASTS_S}
+        return self._send(topics.BRIDGE_COMMANDS, body, stamps)
+
+    def _send(self, subtopic: str, body: bytes, stamps: dict[str, Any]) -> Response:
+        """The daemon judges it, and the page looks for the reply."""
+        if not self.link.is_connected:
+            raise InputError("not sent: there is no connection to the broker")
+        try:
+            fields = (
+                _OBJECT.validate_json(body) | stamps | {"id": f"console-{secrets.token_hex(6)}"}
+            )
+        except ValidationError as error:
+            raise InputError(explain(error)) from error
+        self._outbox.append(Message(self._root + subtopic, to_json(fields), 1))
+        return as_json({"id": fields["id"]})
+
+    def turn(self) -> None:
+        self.link.poll(POLL_S)
+        while self._outbox:
+            self.link.publish(self._outbox.popleft())
+
+
+def console(settings: Settings) -> NoReturn:
+    joined = Console(settings, settings.required_vessel())
+    with serving(settings, PORT, joined.routes) as address, closing(joined.link):
+        print(f"The console is at {address}", flush=True)
+        systemd.notify("READY=1")
+        while True:
+            joined.turn()

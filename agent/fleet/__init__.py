@@ -1,0 +1,1 @@
+"""`keelwatch fleet`: the shore service and its page. It is an ordinary MQTT client."""

@@ -1,0 +1,1 @@
+"""`keelwatch report`: one HTML file on what happened."""

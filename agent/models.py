@@ -1,0 +1,26 @@
+"""The models that the agent runs, and whose they are."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from adapters.bundle import REFERENCE, load_bundle
+from pipelines.engine import Models
+
+
+class Loaded(NamedTuple):
+    models: Models
+    name: str | None
+    vessel: str | None  # that it was commissioned for
+
+
+def bundle_path(bundle: str) -> Path:
+    return REFERENCE if bundle == "reference" else Path(bundle)
+
+
+def load_models(bundle: str | None) -> Loaded:
+    if bundle is None:
+        # People move alike on every ship, so the lookout needs no commissioning.
+        return Loaded(load_bundle(REFERENCE, lookout_only=True).models, None, None)
+    loaded = load_bundle(bundle_path(bundle))
+    manifest = loaded.manifest
+    return Loaded(loaded.models, manifest.name, None if bundle == "reference" else manifest.vessel)

@@ -1,0 +1,27 @@
+import { badge, byId, duration, follow, html, lost, percent, redraw, table } from "./elements.js";
+
+function row({ vessel, contact, silent_s, exercise, alerts, incident, watch }) {
+  const isHeard = contact === "ok";
+  const forecast = incident?.p_survive == null ? "" : `, ${percent(incident.p_survive)} to float`;
+  return [
+    html("strong", { "data-vessel": vessel }, vessel, exercise && " (EXERCISE)"),
+    isHeard ? "ok" : html("span", {}, badge("warning", contact.toUpperCase()), silent_s !== null && `last heard ${duration(silent_s)} ago`),
+    html("div", {},
+      alerts.map((alert) => html("p", {}, badge(alert.priority, alert.title), `(${alert.state}) ${alert.text}`)),
+      !isHeard ? html("p", { class: "faint" }, "Her present state is not known.") : !alerts.length && "none"),
+    incident ? `${incident.location ?? "place unknown"}; ${incident.triage}${forecast}` : "",
+    watch?.lookout_share == null ? "" : `lookout ${percent(watch.lookout_share)}, ${watch.lapses} lapses`,
+  ];
+}
+
+function show({ trouble, ships }) {
+  lost(trouble && `NO CONNECTION TO THE BROKER: ${trouble}`);
+  byId("all").classList.toggle("stale", Boolean(trouble));
+  byId("count").textContent = `${ships.length} ships, the worst first`;
+  redraw("ships", ships, () => table(["Ship", "Contact", "Alerts", "Incident", "Last watch"], ships.map(row)));
+}
+
+follow("ships", 3000, show, () => {
+  lost("NO CONNECTION TO THE SHORE SERVICE. THIS PAGE IS OUT OF DATE.");
+  byId("all").classList.add("stale");
+});

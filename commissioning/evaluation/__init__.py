@@ -1,0 +1,1 @@
+"""Unseen scenarios, run through the engine as the daemon would."""

@@ -1,0 +1,92 @@
+"""How soon a flooding is seen, and how well it is placed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from commissioning.evaluation.floodings import PLAIN_DEG, WITHIN_S, Outcome
+from commissioning.evaluation.sailing import Fit
+from commissioning.evaluation.tallies import median, share
+from pipelines.damage.locator import CREDIBLE, likeliest_zone
+from pipelines.layout import SIDES, Layout
+
+LARGE_M2 = 3.0
+ROUGHEST_COUNTED = 5
+
+
+def _in_time(each: Outcome, fit: Fit) -> bool:
+    return each.heard[fit].warned_s <= each.plain_s + WITHIN_S
+
+
+def _chances(state: dict[str, Any], layout: Layout) -> Any:
+    chances = np.zeros((len(layout.zone_names), len(SIDES)))
+    for each in state["candidates"]:
+        chances[each["zone"] - 1, SIDES.index(each["side"])] = each["probability"]
+    return chances
+
+
+def _credible(chances: Any) -> list[int]:
+    order = np.argsort(-chances.ravel(), kind="stable")[: np.count_nonzero(chances)]
+    return list(order[: np.cumsum(chances.ravel()[order]).searchsorted(CREDIBLE) + 1].tolist())
+
+
+def damage_figures(outcomes: Sequence[Outcome], layout: Layout, fit: Fit) -> dict[str, Any]:
+    outcomes = [each for each in outcomes if fit in each.heard]
+    plain = [each for each in outcomes if each.plain_s < inf]
+    others = [each.heard[fit] for each in outcomes if each.plain_s == inf]
+    found = [
+        (each, state, _chances(state, layout))
+        for each in plain
+        if (state := each.heard[fit].located) and each.heard[fit].warned_s < inf
+    ]
+    heeled = [
+        (each, SIDES[chances.sum(axis=0).argmax()])
+        for each, _, chances in found
+        if abs(each.calm_heel_deg) >= PLAIN_DEG[0]
+    ]
+    return {
+        "floodings": len(outcomes),
+        "plain_warned_in_time_to_sea_state_5": share(
+            _in_time(each, fit) for each in plain if each.sea_state <= ROUGHEST_COUNTED
+        ),
+        "by_sea_state": {
+            str(state): share(_in_time(each, fit) for each in plain if each.sea_state == state)
+            for state in sorted({each.sea_state for each in plain})
+        },
+        "plain_raise_hull_damage": share(each.heard[fit].damage_s < inf for each in plain),
+        "median_s_to_warning_from_3_m2": median(
+            each.heard[fit].warned_s for each in plain if each.area_m2 >= LARGE_M2
+        ),
+        "others_warned": share(each.warned_s < inf for each in others),
+        "side_right_if_asymmetric": share(each.breach.side == side for each, side in heeled),
+        "side_right_if_asymmetric_collision": share(
+            each.breach.side == side for each, side in heeled if each.breach.side != "bottom"
+        ),
+        "opposite_side_named": share(
+            {each.breach.side, side} == {"port", "starboard"} for each, side in heeled
+        ),
+        "zone_within_one": share(
+            abs(likeliest_zone(chances) - each.location // len(SIDES)) <= 1
+            for each, _, chances in found
+        ),
+        "credible_set_holds_truth": share(
+            each.location in _credible(chances) for each, _, chances in found
+        ),
+        "credible_set_mean_size": round(
+            sum(len(_credible(chances)) for *_, chances in found) / max(len(found), 1), 1
+        ),
+        "floodwater_range_holds_truth": share(
+            state["floodwater_t"][0] <= each.heard[fit].floodwater_t <= state["floodwater_t"][1]
+            for each, state, _ in found
+        ),
+        "called_unlike_training": share(state["unlike_training"] for _, state, _ in found),
+    }
+
+
+def warnings_by_location(outcomes: Sequence[Outcome], layout: Layout) -> list[tuple[int, int]]:
+    tried = Counter(each.location for each in outcomes)
+    warned = Counter(each.location for each in outcomes if each.heard["usual"].warned_s < inf)
+    return [(warned[each], tried[each]) for each in range(layout.locations)]

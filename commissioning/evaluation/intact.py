@@ -1,0 +1,48 @@
+"""The alerts that a sound ship raises."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from commissioning.batches import for_each
+from commissioning.effort import INTACT_SEED, Effort
+from commissioning.evaluation.sailing import Fit, Trial
+from commissioning.ship.ship import Ship
+from commissioning.simulation import voyages
+from commissioning.simulation.scenarios import Scenario
+from commissioning.simulation.simulator import simulate
+
+VOYAGE_HOURS = 3
+BATCH_S = 5
+Draw = Callable[[Ship, int, float], Scenario]
+
+
+def _alerts(bundle: Path, ship: Ship, draw: Draw, fit: Fit, seed: int) -> Counter[str]:
+    """Each occurrence counts once, at the highest priority that it reached."""
+    scenario = draw(ship, seed, VOYAGE_HOURS * 3600)
+    trial = Trial(bundle, ship, scenario, simulate(ship, scenario))
+    raised = {
+        (each["name"], each["occurrence"]): each["priority"]
+        for _, (_, each) in trial.outputs(trial.engine(), fit, scenario.duration_s, BATCH_S)
+        if "seq" in each
+    }
+    return Counter(f"{name} {priority}" for (name, _), priority in raised.items())
+
+
+def intact_figures(bundle: Path, ship: Ship, effort: Effort) -> dict[str, Any]:
+    passages = round(effort.intact_days * 24 / VOYAGE_HOURS)
+    kinds: dict[str, tuple[Draw, Fit, int]] = {
+        "passages": (voyages.passage, "usual", passages),
+        "passages_with_no_speed_or_wind_told": (voyages.passage, "bare", passages // 10),
+        "port_calls": (voyages.port_call, "usual", effort.other_voyages),
+        "undeclared_ballastings": (voyages.undeclared_ballasting, "usual", effort.other_voyages),
+        "cargo_shifts": (voyages.cargo_shift, "usual", effort.other_voyages),
+    }
+    figures: dict[str, Any] = {"hours_in_each_voyage": VOYAGE_HOURS}
+    for name, (draw, fit, count) in kinds.items():
+        seeds = range(INTACT_SEED, INTACT_SEED + count)
+        counts = for_each(partial(_alerts, bundle, ship, draw, fit), seeds, name)
+        figures[name] = {"voyages": count} | dict(sorted(sum(counts, Counter[str]()).items()))
+    return figures

@@ -1,0 +1,113 @@
+"""What is usual for her in heel, or in trim: her own lean, and how far it strays."""
+
+from collections import deque
+from math import hypot, sqrt
+from typing import NamedTuple
+
+from pipelines.damage.reading import Lean
+from pipelines.windowing.resampler import BLOCK_S
+
+# A departure from her lean this long ago is sudden.
+HISTORY_BLOCKS = 240 // BLOCK_S
+# She strays less in this time than she does from her baseline, so the floor is lower.
+FRESH_BLOCKS, FRESH_SHARE = 140 // BLOCK_S, 0.74
+LATELY_BLOCKS = 40 // BLOCK_S
+RATE_BLOCKS = 20 // BLOCK_S
+SEA_MEMORY_BLOCKS = 240 // BLOCK_S
+WANDER_MEMORY_BLOCKS = 3600 // BLOCK_S
+# The wander is learned from changes over LATELY_BLOCKS, which a slow leak hardly adds to.
+# A list's floor is at least this many times their root mean square.
+WANDERS = 9.0
+RIPPLES = 3.0
+# Until it has been measured, this share of her motion is taken to get through the quick mean.
+FIRST_RIPPLE = 0.4
+# The first minute's lean is a poor baseline, so for a while the baseline moves more freely.
+YOUNG_BLOCKS = 1200 // BLOCK_S
+YOUNG_DRIFTS = 6.0
+# No intact ship goes this far beyond her rolling, and stays there.
+THROWN_DEG = 12.0
+
+
+class Habits(NamedTuple):
+    """Of one axis, in degrees. The floors are for calm water."""
+
+    list_floor: float
+    damage_floor: float
+    floor_per_deviation: float  # the mean wanders more in a seaway
+    drift_an_hour: float  # fuel burn is slower than this, and a leak that matters is faster
+
+
+class Axis:
+    def __init__(self, habits: Habits, lean: Lean, own: float | None) -> None:
+        self._habits = habits
+        self.own = lean.steady if own is None else own
+        self._young = own is None
+        self._history = deque([lean.steady], maxlen=HISTORY_BLOCKS)
+        self._deviations = deque([lean.deviation], maxlen=RATE_BLOCKS)
+        self._blocks = 0
+        self._ripple_squared, self.wander_squared = (FIRST_RIPPLE * lean.deviation) ** 2, 0.0
+        self.sea = lean.deviation  # as it was while she seemed intact
+        self.lean = lean
+
+    def see(self, lean: Lean) -> None:
+        self.lean = lean
+        self._history.append(lean.steady)
+        self._deviations.append(lean.deviation)
+
+    def forget_the_past(self) -> None:
+        self._history.clear()
+
+    def _ago(self, blocks: int) -> float:
+        return self._history[max(len(self._history) - 1 - blocks, 0)]
+
+    @property
+    def change(self) -> float:
+        return self.lean.steady - self.own
+
+    @property
+    def rate_a_minute(self) -> float:
+        return (self.lean.steady - self._ago(RATE_BLOCKS)) * 60 / (RATE_BLOCKS * BLOCK_S)
+
+    @property
+    def is_thrown(self) -> bool:
+        """Too quick for any mean. Her motion just before allows for a roll that is building."""
+        return abs(self.lean.latest - self.own) > THROWN_DEG + 3 * self._deviations[0]
+
+    def _raised(self) -> float:
+        habits = self._habits
+        learned = WANDERS * sqrt(self.wander_squared) - habits.list_floor
+        return max(habits.floor_per_deviation * self.sea, learned)
+
+    def listed(self, allowance: float) -> float:
+        """The change since the baseline, as a share of the floor for a list."""
+        change = abs(self.change)
+        fresh = min(change, abs(self.lean.steady - self._ago(FRESH_BLOCKS)))
+        floor = self._habits.list_floor + self._raised()
+        return max(change / (floor + allowance), fresh / (FRESH_SHARE * floor + allowance))
+
+    def jolted(self, allowance: float) -> float:
+        """The change that is both new and sudden, as a share of the floor for flooding."""
+        steady, quick = self.lean.steady, self.lean.quick
+        by_steady = min(abs(steady - self.own), abs(steady - self._history[0]))
+        by_quick = min(abs(quick - self.own), abs(quick - self._ago(LATELY_BLOCKS)))
+        calm, raised = self._habits.damage_floor, self._raised()
+        floor = calm + 1.15 * raised
+        quick_floor = hypot(calm + 0.7 * raised, RIPPLES * sqrt(self._ripple_squared))
+        return max(by_steady / (floor + allowance), by_quick / (quick_floor + allowance))
+
+    def learn(self, explained: bool) -> None:
+        """Take this block as usual. Each step is clipped, so a breach teaches next to nothing."""
+        lean = self.lean
+        self._blocks += 1
+        weight = 1 / min(self._blocks + 3, SEA_MEMORY_BLOCKS)
+        self.sea += weight * (min(lean.deviation, 2 * self.sea + 0.1) - self.sea)
+        ripple_squared = min(lean.ripple**2, 9 * self._ripple_squared + 1e-4)
+        self._ripple_squared += weight * (ripple_squared - self._ripple_squared)
+        if not explained:
+            step = min(abs(lean.steady - self._ago(LATELY_BLOCKS)), self._habits.list_floor)
+            self.wander_squared += (step**2 - self.wander_squared) / WANDER_MEMORY_BLOCKS
+
+    def drift(self, further: float) -> None:
+        young = self._young and self._blocks < YOUNG_BLOCKS
+        limit = self._habits.drift_an_hour * BLOCK_S / 3600 * (YOUNG_DRIFTS if young else 1)
+        self.own += max(-limit - further, min(self.change, limit + further))

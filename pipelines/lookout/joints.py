@@ -1,0 +1,12 @@
+"""Kinect v2's joints. Each pair is left and right."""
+
+JOINTS = 25
+SPINE_BASE, SPINE_MID, NECK, HEAD, SPINE_SHOULDER = 0, 1, 2, 3, 20
+SHOULDERS, ELBOWS, WRISTS, HANDS = (4, 8), (5, 9), (6, 10), (7, 11)
+HIPS, KNEES, ANKLES, FEET = (12, 16), (13, 17), (14, 18), (15, 19)
+HAND_TIPS, THUMBS = (21, 23), (22, 24)
+
+# The lookout paper's three groups.
+TRUNK = [SPINE_BASE, SPINE_MID, NECK, HEAD, *HIPS, SPINE_SHOULDER]
+UPPER_LIMBS = [*SHOULDERS, *ELBOWS, *WRISTS, *HANDS, *HAND_TIPS, *THUMBS]
+LOWER_LIMBS = [*KNEES, *ANKLES, *FEET]

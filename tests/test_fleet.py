@@ -1,0 +1,220 @@
+"""Ship to shore, over two real brokers."""
+
+import csv
+import io
+import json
+import subprocess
+import time
+from contextlib import closing
+from urllib.request import urlopen
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from adapters.errors import InputError
+from adapters.fleet_store import FleetStore, read_changes
+from adapters.journal import read_entries
+from adapters.shore import ENDLESS
+from agent.cli.main import main
+from agent.fleet.exports import as_csv
+from agent.fleet.intake import Intake
+from agent.fleet.ships import worst_first
+from tests.bus import Bus, until
+from tests.link import join, login
+
+WET = {"room": "02-LOWER", "wet": True}
+
+
+@pytest.fixture
+def shore(bus, need):
+    need("openssl")
+    (bus.folder / "ashore").mkdir()
+    shore = Bus(bus.folder / "ashore", bus.cleanup)
+    shore.wire = join(bus, shore)
+    bus.start_daemon(**login(bus, "agent"), KEELWATCH_LOOKOUT__ENABLED="false")
+    return shore
+
+
+def start_fleet(shore, folder="state"):
+    return shore.serve("fleet", "--state-dir", shore.folder / folder, **login(shore, "shore"))
+
+
+def get(address):
+    with urlopen(address) as response:
+        return response.read().decode("utf-8-sig")
+
+
+def aboard(bus):
+    return [each.payload for each in read_entries(bus.folder / "state", "changes")]
+
+
+def make_changes(bus, count):
+    """Each room that is wet is a change; and closing the incident makes room for more."""
+    while (lacking := count - len(aboard(bus))) > 0:
+        before, rooms = count - lacking, min(lacking, 250)
+        lines = (json.dumps({"room": f"room {before + n}", "wet": True}) for n in range(rooms))
+        command = [
+            "mosquitto_pub",
+            *bus.address,
+            "-t",
+            "keelwatch/test/in/flood/a/json",
+            "-q",
+            "1",
+            "-l",
+        ]
+        subprocess.run(command, input="\n".join(lines).encode(), check=True)
+        bus.settle()
+        if rooms < lacking:
+            bus.command("close-incident")
+
+
+def test_5000_changes_made_in_an_outage_all_arrive_once_whatever_is_killed(bus, shore, capsys):
+    fleet, _ = start_fleet(shore)
+
+    def ashore(folder="state"):
+        return list(read_changes(shore.folder / folder, "alert"))
+
+    make_changes(bus, 3)
+    until(lambda: len(ashore()) >= 3, "the first changes")
+    shore.wire.state = "cut"
+    make_changes(bus, 2500)
+    for each in (bus, shore):
+        each.kill_broker()
+        each.start_broker()
+    bus.expect("status", online=True)
+    make_changes(bus, 5003)
+    assert len(ashore()) < 10
+
+    shore.wire.state = "up"
+    until(lambda: len(ashore()) > 300, "the arrears to begin")
+    fleet.kill()
+    fleet.wait()
+    fleet, _ = start_fleet(shore)
+    until(lambda: len(ashore()) > 1500, "the arrears to go on")
+    shore.kill_broker()
+    shore.start_broker()
+
+    until(lambda: len(ashore()) >= 5003 and ashore() == aboard(bus), "every change", 60)
+    assert [each["seq"] for each in ashore()[:5003]] == list(range(1, 5004))
+    fleet.kill()
+    start_fleet(shore, "empty")
+    until(lambda: ashore("empty") == aboard(bus), "a new store to catch up", 60)
+    assert main(["history", "--state-dir", str(shore.folder / "empty"), "--json"]) == 0
+    assert [json.loads(line) for line in capsys.readouterr().out.splitlines()][:5003] == aboard(
+        bus
+    )[:5003]
+
+
+def test_shore_tells_a_cut_link_from_a_dead_agent_and_hears_no_sensor(bus, shore):
+    _, page = start_fleet(shore)
+    crossed = shore.spawn(
+        ["mosquitto_sub", *shore.address, "-t", "#", "-F", "%t"], stdout=subprocess.PIPE
+    )
+
+    def expect(contact):
+        until(
+            lambda: [e["contact"] for e in json.loads(get(f"{page}ships"))["ships"]] == [contact],
+            contact,
+        )
+
+    expect("ok")
+    bus.send("in/motion/mru/json", {"roll_deg": 1, "pitch_deg": 0})
+    bus.send("in/flood/a/json", WET)
+    until(
+        lambda: "zone 2" in str(json.loads(get(f"{page}ships"))["ships"][0]["incident"]),
+        "her state",
+    )
+    shore.wire.state = "cut"
+    expect("link down")
+    shore.wire.state = "up"
+    expect("ok")
+    bus.kill_daemon()
+    expect("agent dead")
+
+    assert next(csv.DictReader(io.StringIO(get(f"{page}alerts.csv"))))["name"] == "hull-damage"
+    metrics = {
+        each.name: each.samples for each in text_string_to_metric_families(get(f"{page}metrics"))
+    }
+    assert [e.labels["contact"] for e in metrics["keelwatch_ship_contact"] if e.value] == [
+        "agent dead"
+    ]
+    assert "hull-damage" in [each.labels["name"] for each in metrics["keelwatch_alert_active"]]
+    crossed.kill()
+    kinds = {line.decode().split("/")[2].strip() for line in crossed.stdout}
+    assert {"alert", "shore"} <= kinds <= {"alert", "shore", "link", "receipt", "listening"}
+
+
+def test_a_watch_summary_made_in_an_outage_goes_ashore_too(bus, shore):
+    shore.wire.state = "cut"
+    bus.kill_daemon()
+    bus.start_daemon(**login(bus, "agent"), KEELWATCH_LOOKOUT__WATCH_H="0.0003")
+    bus.expect("summary/watch", number=3)
+    shore.wire.state = "up"
+    _, page = start_fleet(shore)
+
+    until(
+        lambda: (
+            [e["number"] for e in read_changes(shore.folder / "state", "summary")][:3] == [1, 2, 3]
+        ),
+        "them",
+    )
+    assert get(f"{page}watches.csv").startswith("vessel,from_t")
+
+
+@pytest.fixture
+def intake(tmp_path):
+    with closing(FleetStore(tmp_path)) as store:
+        intake = Intake(store)
+
+        def say(vessel, subtopic, **fields):
+            payload = json.dumps({"vessel": vessel, "t": 1} | fields).encode()
+            intake.hear(f"keelwatch/{vessel}/{subtopic}", payload, False, 0, time.time())
+
+        def alert(vessel, name, priority="warning", **more):
+            fields = {"state": "unacknowledged", "epoch": "e", "seq": 1} | more
+            say(vessel, f"alert/{name}", name=name, priority=priority, **fields)
+
+        intake.say, intake.alert, intake.store = say, alert, store
+        yield intake
+
+
+def test_the_worst_ship_comes_first_and_an_unheard_one_is_not_safe(intake):
+    for vessel in ("calm", "dozing", "holed", "lost", "dead"):
+        intake.say(vessel, "shore/heartbeat", online=vessel != "dead")
+    intake.alert("dozing", "lookout-lapse", "caution", state="active")
+    intake.alert("holed", "hull-damage", "alarm")
+    intake.alert("lost", "survival-risk", "alarm")
+
+    order = [each["vessel"] for each in worst_first(intake.ships, time.time())]
+
+    assert order == ["lost", "holed", "dead", "dozing", "calm"]
+    assert {each["contact"] for each in worst_first(intake.ships, time.time() + 700)} == {
+        "silent",
+        "agent dead",
+    }
+
+
+def test_a_receipt_asks_for_just_the_gaps_and_a_new_epoch_is_not_taken_for_old(intake):
+    for seq in (1, 2, 2, 6, 9, 3):
+        intake.alert("a", "hull-damage", seq=seq)
+    assert intake.ships["a"].latest["alert/hull-damage"]["seq"] == 9
+
+    intake.alert("a", "hull-damage", epoch="new", state="normal")
+
+    gaps = {each.epoch: list(each.gaps()) for each in intake.store.receipt("a").stored}
+    assert gaps == {"e": [(3, 6), (6, 9), (9, ENDLESS)], "new": [(1, ENDLESS)]}
+    assert intake.ships["a"].alerts() == []
+
+
+def test_no_ship_speaks_for_another_and_a_bad_message_stores_nothing(intake):
+    with pytest.raises(InputError, match="another ship"):
+        intake.hear("keelwatch/a/status", b'{"vessel": "b", "t": 1, "online": true}', False, 0, 0)
+    with pytest.raises(InputError, match="seq"):
+        intake.alert("a", "hull-damage", seq="x")
+    assert not intake.ships
+
+
+def test_a_formula_stays_text_in_a_spreadsheet():
+    text = b"".join(as_csv("alert", [{"actor": "=cmd|' /C calc'!A0", "text": "@x", "seq": -1}]))
+    (row,) = csv.DictReader(io.StringIO(text.decode("utf-8-sig")))
+    assert (row["actor"][:2], row["text"], row["seq"]) == ("'=", "'@x", "-1")
