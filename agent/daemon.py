@@ -75,7 +75,7 @@ class Daemon:
         )
 
     def _camera_topics(self, now_s: float) -> list[str]:
-        """Hearing motion twice would be dear, so a misspelt stream is looked for while it is lost."""
+        """Hearing motion twice is dear, so a misspelt stream is looked for while it is lost."""
         inlet, has_motion = self._service.inlet, self._service.engine.hears_motion(now_s)
         frames = (inlet.subscriptions if has_motion else inlet.with_strays)("skeleton")
         return [*frames, self._root + topics.DRILL_START, f"{self._root}{topics.DRILL}in/#"]

@@ -39,10 +39,12 @@ class Echoes:
         except ValidationError:
             return None
         is_ours = alert.epoch in self._service.epochs or alert.name in self._adopted
-        if is_ours or not retained or alert.state in CONDITION_GONE or alert.name not in CATALOGUE:
+        if is_ours or not retained or alert.state is State.NORMAL or alert.name not in CATALOGUE:
             return None
         self._adopted.add(alert.name)
-        return Orphan(alert.name, alert.priority, alert.detail, reopens)
+        return Orphan(
+            alert.name, alert.priority, alert.detail, reopens and alert.state not in CONDITION_GONE
+        )
 
     def status(self, payload: bytes, now_s: float) -> Fault | None:
         try:

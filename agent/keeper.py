@@ -74,7 +74,7 @@ class Keeper:
                 urgent |= payload["ok"]
             elif kind == "state":
                 self._note_state(now_s)
-        fault = self.save(now_s) if now_s >= self._due_s or (urgent and not self._failing) else None
+        fault = self.save(now_s) if now_s >= self._due_s or urgent else None
         if self._changes and not self._renewed:
             self._renewed = True
             self._service.renew_epoch(each.payload for each in self._changes)

@@ -1,6 +1,6 @@
 """The agent that one would write first: JSON, a pydantic model a joint, deques and `predict`.
 
-It does less than Keelwatch: no resampling, network, survival, alert states or journal. It
+It does less than Keelwatch: no resampling, network, survival, alert states or files. It
 classifies each person as often as Keelwatch does.
 
 python plain_agent.py PORT 5|3.1.1 [idle]      `idle` only receives, to show what paho costs
@@ -80,6 +80,6 @@ if __name__ == "__main__":
     protocol = paho.MQTTv5 if version == "5" else paho.MQTTv311
     client = paho.Client(paho.CallbackAPIVersion.VERSION2, protocol=protocol)
     client.on_message = (lambda *_: None) if idle else PlainAgent().on_message
-    client.on_connect = lambda client, *_: client.subscribe("keelwatch/+/in/#")
+    client.on_connect = lambda client, *_: client.subscribe("keelwatch/+/in/+/+/json")
     client.connect("127.0.0.1", int(port))
     client.loop_forever()

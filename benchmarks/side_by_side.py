@@ -1,182 +1,228 @@
-"""Keelwatch and a plain agent, hearing the same messages from one Mosquitto at the same time.
+"""Keelwatch and its peers, hearing the same messages from one Mosquitto at the same time.
 
-python benchmarks/side_by_side.py [--seconds 60] [--mqtt-version 5]
+npm install --prefix FOLDER node-red      version 5 needs Node 22
+python benchmarks/side_by_side.py --node-red FOLDER [--seconds 60] [--mqtt-version 5]
 """
 
 import argparse
 import json
 import os
+import socket
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import psutil
+from rig import IN, ROOT, Ear, motion, running_bus, skeletons
 
-from adapters.embedded_broker import free_port
-from adapters.mqtt import BrokerSettings, Link, Message
-from adapters.recordings.record import Record
-from agent.logs import configure_logs
-from agent.play import connect, paced
-from commissioning.bodies.activities import Actor
-from commissioning.bodies.camera import film
-from commissioning.bodies.figure import draw_build
+from adapters.embedded_broker import LOOPBACK, free_port
+from adapters.mqtt import Message
+from agent.play import paced
+from tests.bus import KEELWATCH
+from tests.voyage import Voyage, rolling
 
 HERE = Path(__file__).parent
-IN = "keelwatch/bench/in"
-ACTIVITIES = ("standing", "binocular", "radar", "leaning", "writing", "sitting")
+TRIALS = 200
+# A burst is sent in parts, so that Keelwatch is never far enough behind to shed frames.
+BURST = 3000
 
 
-def motion(start_t, seconds):
-    for t in (start_t + np.arange(0, seconds, 0.01)).tolist():
-        roll, pitch, heave = np.round(np.sin(t / np.array([1.8, 1.2, 1.4])) * [2, 0.4, 0.5], 3)
-        sample = {"t": t, "roll_deg": roll, "pitch_deg": pitch, "heave_m": heave}
-        yield Record(t, f"{IN}/motion/mru/json", json.dumps(sample).encode())
-
-
-def skeletons(start_t, seconds, people):
-    t_s, rng = np.arange(0, seconds, 1 / 30), np.random.default_rng(7)
-    clips = [film(Actor(draw_build(rng), t_s, rng).act(a), rng).joints for a in ACTIVITIES[:people]]
-    for frame, t in enumerate((start_t + t_s).tolist()):
-        bodies = [
-            {"id": str(n), "joints": clip[frame].round(4).tolist()} for n, clip in enumerate(clips)
-        ]
-        yield Record(
-            t, f"{IN}/skeleton/bridge/json", json.dumps({"t": t, "bodies": bodies}).encode()
+def cpu_s(process):
+    return (
+        sum(
+            int(each.read_text().split()[0])
+            for each in Path(f"/proc/{process.pid}/task").glob("*/schedstat")
         )
+        / 1e9
+    )
 
 
 class Bench:
-    def __init__(self, stack, version):
-        self._stack, self._heard, self._marks, self.sent = stack, {}, count(), 0
-        folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
-        config = (HERE.parent / "config/mosquitto.conf").read_text().replace("1883", str(port))
-        # The slower agent must fall behind in a burst, and not be spared part of it.
-        (folder / "broker.conf").write_text(config + "max_queued_messages 0\n")
-        self._start("mosquitto", "-c", folder / "broker.conf")
-        url = f"mqtt://127.0.0.1:{port}"
-        flags = [
-            "--vessel",
-            "bench",
-            "--broker",
-            url,
-            "--state-dir",
-            folder,
-            "--bundle",
-            "reference",
+    def __init__(self, bus, version, node_red):
+        self.bus, self.sent, self.t = bus, 0, 0.0
+        plain = [sys.executable, HERE / "plain_agent.py", str(bus.port), version]
+        red = [
+            "node",
+            node_red / "node_modules/node-red/red.js",
+            "--no-telemetry",
+            "-u",
+            bus.folder,
         ]
-        flags += ["--mqtt-version", version]
-        plain = [sys.executable, HERE / "plain_agent.py", str(port), version]
+        red += ["-D", f"uiHost={LOOPBACK}", "-p", str(free_port()), bus.folder / "flow.json"]
+        (bus.folder / "flow.json").write_text((HERE / "node_red_flow.json").read_text())
+        environment = os.environ | {"BROKER_PORT": str(bus.port)}
         self.agents = {
-            "keelwatch": self._start(sys.executable, "-m", "agent", "run", *flags),
-            "plain": self._start(*plain),
-            "paho alone": self._start(*plain, "idle"),
+            "Keelwatch": bus.start_daemon("--mqtt-version", version),
+            "plain": bus.spawn(plain),
+            "Node-RED": bus.spawn(red, env=environment, stdout=subprocess.DEVNULL),
+            "paho alone": bus.spawn([*plain, "idle"]),
         }
-        outputs = [f"keelwatch/bench/{each}" for each in ("reply/#", "status", "alert/#")]
-        self.link = Link(
-            BrokerSettings(broker=url), "bench", [*outputs, "plain/reply/#"], self._hear
-        )
-        connect(self.link, 10)
-        self.wait_for("keelwatch/bench/status", 30)
-        while not self.settle(patience_s=1):
+        self.ear = Ear(bus, "plain/reply/#", "node-red/reply/#")
+        while None in self.settle(patience_s=1):
             pass
 
-    def _start(self, *command):
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        environment["PATH"] += ":/usr/sbin"
-        process = psutil.Popen(command, stderr=subprocess.DEVNULL, env=environment)
-        self._stack.callback(process.wait)
-        self._stack.callback(process.terminate)
-        return process
-
-    def _hear(self, topic, payload, retained):
-        self._heard[topic] = json.loads(payload)
-
-    def wait_for(self, topic, patience_s):
-        deadline_s = time.monotonic() + patience_s
-        while topic not in self._heard and time.monotonic() < deadline_s:
-            self.link.poll(0.1)
-        return self._heard.pop(topic, None)
-
     def settle(self, patience_s=120):
-        """Wait until both have handled everything, and give the plain agent's answer."""
-        mark = f"m{next(self._marks)}"
-        report = json.dumps({"id": mark, "withdraw": True}).encode()
-        self.link.publish(Message(f"{IN}/report/bench/json", report))
-        ours = self.wait_for(f"keelwatch/bench/reply/{mark}", patience_s)
-        return ours and self.wait_for(f"plain/reply/{mark}", patience_s)
+        """Wait until all have handled everything, and give the peers' answers."""
+        mark = self.ear.settle(patience_s)
+        answers = [
+            self.ear.wait_for(f"{e}/reply/{mark}", patience_s) for e in ("plain", "node-red")
+        ]
+        busy = psutil.Process(self.agents["Keelwatch"].pid)
+        while busy.cpu_percent(0.1) > 30:
+            self.ear.link.poll(0)
+        return answers
 
-    def cpu_us_a_message(self, records, speed):
-        before = {name: sum(agent.cpu_times()[:2]) for name, agent in self.agents.items()}
-        self.sent += sum(1 for _ in paced(self.link, records, speed))
-        assert self.settle()["messages"] == self.sent, "the plain agent missed messages"
+    def load(self, seconds, has_motion=True, people=6, packed=False):
+        start_t, self.t = self.t, self.t + seconds
+        frames = skeletons(start_t, seconds, people, packed) if people else ()
+        return sorted([*(motion(start_t, seconds) if has_motion else ()), *frames])
+
+    def cpu_us_a_message(self, records, speed=None):
+        before = {name: cpu_s(agent) for name, agent in self.agents.items()}
+        size = len(records) if speed else BURST
+        for first in range(0, len(records), size):
+            self.sent += sum(
+                1 for _ in paced(self.ear.link, records[first : first + size], speed or 1e9)
+            )
+            answers = self.settle()
+        assert answers[0] == answers[1], "a peer missed messages"
         return {
-            name: (sum(agent.cpu_times()[:2]) - before[name]) / len(records) * 1e6
-            for name, agent in self.agents.items()
+            name: (cpu_s(e) - before[name]) / len(records) * 1e6 for name, e in self.agents.items()
         }
 
     def check_nothing_was_missed(self):
-        self._heard.pop("keelwatch/bench/status", None)
-        status = self.wait_for("keelwatch/bench/status", 15)
+        status = self.ear.fresh_status()
         heard = sum(status["feeds"][stream]["messages"] for stream in ("motion", "skeleton"))
         assert (heard, status["rejected"], status["dropped"]) == (self.sent, 0, 0), status
 
     def memory_mb(self):
-        return {name: round(agent.memory_info().rss / 1e6) for name, agent in self.agents.items()}
+        return {
+            name: round(psutil.Process(e.pid).memory_info().rss / 1e6)
+            for name, e in self.agents.items()
+        }
 
-    def alert_delays_ms(self):
-        for room in range(200):
-            self._heard.pop("keelwatch/bench/alert/hull-damage", None)
-            wet = json.dumps(
-                {"room": f"{room % 15 + 1:02d}-LOWER" + "x" * (room // 15), "wet": True}
-            )
-            start_s = time.perf_counter()
-            self.link.publish(Message(f"{IN}/flood/bench/json", wet.encode()))
-            assert self.wait_for("keelwatch/bench/alert/hull-damage", 5)
-            yield (time.perf_counter() - start_s) * 1e3
-            assert self.settle(5)
+    def _timed_ms(self, message):
+        self.ear.wait_for("nothing", 0.05)
+        self.ear.heard.pop(f"{ROOT}alert/hull-damage", None)
+        start_s = time.perf_counter()
+        self.ear.link.publish(message)
+        assert self.ear.wait_for(f"{ROOT}alert/hull-damage", 5)
+        taken_ms = (time.perf_counter() - start_s) * 1e3
+        assert self.ear.wait_for(self.ear.command("close-incident"))["ok"]
+        return taken_ms
+
+    def wet_sensor_ms(self):
+        for trial in range(TRIALS):
+            wet = json.dumps({"room": f"{trial % 15 + 1:02d}-LOWER", "wet": True})
+            yield self._timed_ms(Message(f"{IN}/flood/bench/json", wet.encode()))
+
+    def deciding_sample_ms(self):
+        """A second engine, in this process, says which sample is the one that decides."""
+        twin, t = Voyage(bundle=None), self.t + 1e5
+        for trial in range(TRIALS):
+            start_t = t
+            while True:
+                t += 0.5
+                trim = (trial + np.clip((t - start_t - 80) / 10, 0, 1)) % 2
+                sample = rolling(t, trim=2 * min(trim, 2 - trim))
+                message = Message(f"{IN}/motion/mru/json", json.dumps(sample).encode())
+                twin.send("in/motion/mru/json", sample)
+                if "hull-damage" in twin.active_alerts():
+                    break
+                self.ear.link.publish(message)
+            self.ear.settle()
+            yield self._timed_ms(message)
+            twin.command("close-incident")
+            twin.published.clear()
+            # She settles, and that is taken as her own lean.
+            for _ in range(200):
+                t += 0.5
+                sample = rolling(t, trim=2 * ((trial + 1) % 2))
+                self.ear.send("in/motion/mru/json", sample)
+                twin.send("in/motion/mru/json", sample)
+            self.ear.wait_for(self.ear.command("close-incident"))
+            twin.command("close-incident")
+
+
+def start_to_ready_s(bus):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0keelwatch-bench-{bus.port}")
+        start_s = time.perf_counter()
+        bus.start_daemon(wait=False, NOTIFY_SOCKET=f"@keelwatch-bench-{bus.port}")
+        assert systemd.recv(99) == b"READY=1"
+    return time.perf_counter() - start_s
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--node-red", type=Path, required=True, help="where npm installed it")
     parser.add_argument("--seconds", type=float, default=60, help="of the load at its real pace")
-    parser.add_argument("--mqtt-version", choices=["5", "3.1.1"], default="5", help="for both")
+    parser.add_argument("--mqtt-version", choices=["5", "3.1.1"], default="5", help="in Python")
     args = parser.parse_args()
-    seconds = args.seconds
-    configure_logs(40)
-
-    def both(start_t, for_s):
-        return sorted([*motion(start_t, for_s), *skeletons(start_t, for_s, people=6)])
-
-    later_t = 110 + seconds
-    loads = {
-        "100 Hz motion and 30 frames/s of six people, paced": (both(110, seconds), 1),
-        "the same, in a burst": (both(later_t, 200), 1e9),
-        "motion alone, in a burst": (list(motion(later_t + 200, 1000)), 1e9),
-        "frames of six people, in a burst": (list(skeletons(later_t + 200, 200, 6)), 1e9),
-        "frames of one person, in a burst": (list(skeletons(later_t + 400, 600, 1)), 1e9),
-    }
-    with ExitStack() as stack:
-        bench = Bench(stack, args.mqtt_version)
-        bench.cpu_us_a_message(both(0, 110), 1e9)  # fills every window
+    with running_bus() as bus:
+        bench = Bench(bus, args.mqtt_version, args.node_red)
+        bench.cpu_us_a_message(bench.load(110))  # fills every window
         print(
-            "| Load | Keelwatch, µs a message | Plain | Ratio | paho alone |\n|---|---|---|---|---|"
+            "| µs a message | Keelwatch | Plain | Node-RED | paho alone | Of plain | Of Node-RED |"
         )
-        for name, load in loads.items():
-            ours, plain, floor = bench.cpu_us_a_message(*load).values()
-            print(
-                f"| {name} | {ours:.0f} | {plain:.0f} | {ours / plain:.2f} | {floor:.0f} |",
-                flush=True,
+
+        def row(name, taken):
+            ours, plain, red, _ = taken.values()
+            cells = [f"{each:.0f}" for each in taken.values()] + [
+                f"{ours / plain:.2f}",
+                f"{ours / red:.2f}",
+            ]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            return taken
+
+        row("The load, at its real pace", bench.cpu_us_a_message(bench.load(args.seconds), 1))
+        print("Resident MB:", bench.memory_mb())
+        row("Ten times the load", bench.cpu_us_a_message(bench.load(100), 10))
+        row("The load, in a burst", bench.cpu_us_a_message(bench.load(100)))
+        row("Motion alone", bench.cpu_us_a_message(bench.load(200, people=0)))
+        for people in (6, 1):
+            listed = row(
+                f"Frames of {people}, JSON", bench.cpu_us_a_message(bench.load(200, False, people))
+            )
+            packed = bench.cpu_us_a_message(bench.load(200, False, people, packed=True))
+            row(
+                f"Frames of {people}, packed; the peers' in JSON",
+                listed | {"Keelwatch": packed["Keelwatch"]},
             )
         bench.check_nothing_was_missed()
-        print("\nResident memory in MB:", bench.memory_mb())
-        median, p99 = np.percentile(list(bench.alert_delays_ms()), [50, 99])
-        print(f"Wet sensor to alert: median {median:.1f} ms, p99 {p99:.1f} ms, of 200")
-        print("Resident memory in MB after that:", bench.memory_mb())
+        print("Nothing was dropped.")
+
+        for name in list(bench.agents)[1:]:
+            bench.agents.pop(name).kill()
+        lines = (
+            json.dumps({"t": t, "topic": topic, "payload": json.loads(payload)})
+            for t, topic, payload in bench.load(120, has_motion=False)
+        )
+        (bus.folder / "frames.jsonl").write_text("\n".join(lines))
+        frames = bus.spawn(
+            [
+                *KEELWATCH,
+                "play",
+                bus.folder / "frames.jsonl",
+                "--vessel",
+                "test",
+                "--broker",
+                bus.url,
+            ]
+        )
+        time.sleep(2)
+        for name in ("wet_sensor_ms", "deciding_sample_ms"):
+            median, p99 = np.percentile(list(getattr(bench, name)()), [50, 99])
+            print(f"{name}, with frames streaming: median {median:.1f}, p99 {p99:.1f}, of {TRIALS}")
+        print("Resident MB after those incidents:", bench.memory_mb())
+        frames.kill()
+        times_s = []
+        for _ in range(5):
+            bus.kill_daemon()
+            times_s.append(start_to_ready_s(bus))
+        print(f"Start to ready: median {np.median(times_s):.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writes settings.md from the settings themselves: python -m docs.generate"""
+"""Writes the pages that come from the code: python -m docs.generate"""
 
 from pathlib import Path
 
@@ -6,8 +6,9 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from agent.settings import Settings
+from docs.asyncapi import document
+from pipelines.alerting.catalogue import CATALOGUE
 
-PAGE = Path(__file__).with_name("settings.md")
 HEAD = """\
 # Settings
 
@@ -19,16 +20,13 @@ path is from the working directory. [config/keelwatch.toml](../config/keelwatch.
 |---|---|---|
 """
 TAIL = """
-## Inputs
+`inputs` is described under [sensors](sensors.md#topics-that-the-ship-already-has).
+"""
+TEXTS = """\
+# Alert texts
 
-```toml
-[[inputs]]
-topic = "ship/mru/nmea"    # exact, with no wildcard
-stream = "motion"
-format = "nmea"
-source = "mru"
-reverse = ["heave"]        # optional: any of roll, pitch and heave
-```
+| Alert | Title | Text | Panel id | Signal K, under `notifications.` |
+|---|---|---|---|---|
 """
 
 
@@ -41,9 +39,20 @@ def rows(model, prefix=""):
             yield f"| `{prefix}{name}` | {default} | {field.description} |\n"
 
 
-def page():
-    return HEAD + "".join(sorted(rows(Settings), key=lambda row: "." in row.split("|")[1])) + TAIL
+def pages():
+    settings = sorted(rows(Settings), key=lambda row: "." in row.split("|")[1])
+    texts = (
+        f"| `{name}` | {e.title} | {e.text.format(detail='…')} | {e.number} | `{e.signalk}` |\n"
+        for name, e in CATALOGUE.items()
+    )
+    made = {
+        "settings.md": HEAD + "".join(settings) + TAIL,
+        "alert-texts.md": TEXTS + "".join(texts),
+        "asyncapi.json": document(),
+    }
+    return {Path(__file__).with_name(name): text for name, text in made.items()}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

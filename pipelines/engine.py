@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pipelines import events
 from pipelines.alerting.board import AlertBoard
 from pipelines.alerting.findings import Finding, Findings, Priority
-from pipelines.alerting.lifecycle import Trigger
+from pipelines.alerting.lifecycle import RESPONSES
 from pipelines.damage.locator import LocatorModel
 from pipelines.damage.pipeline import DamagePipeline
 from pipelines.damage.sensor import FILLING
@@ -29,11 +29,6 @@ START_GRACE_S = 30.0
 FAULT_LASTS_S = 60.0
 REMEMBERED_COMMANDS = 256
 ECHOED = ("verb", "actor", "origin", "alert", "occurrence")
-RESPONSES = {
-    "acknowledge": Trigger.ACKNOWLEDGE,
-    "silence": Trigger.SILENCE,
-    "transfer": Trigger.TRANSFER,
-}
 STREAMS = ("motion", "skeleton", "report", "flood", "voyage")
 
 

@@ -64,7 +64,16 @@ class Wire:
 
 def make_certificates(folder, *names):
     def openssl(name, *more):
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split()
+        command = [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+        ]
         command += ["-subj", f"/CN={name}", "-out", f"{name}.pem", "-keyout", f"{name}.key", *more]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 

@@ -35,8 +35,22 @@ def alert(name="hull-damage", **more):
 
 def test_an_alert_is_two_sentences_that_say_what_where_and_what_to_do():
     first, second = parsed(Panel("U1", "XYZ").show(alert(), 0))
-    assert first.payload == "2,1,1,101600.00,B,A,V,XYZ,10001,1,1,0,HULL DAMAGE".split(",")
-    assert (first.identity, second.payload[-1]) == ("U1ALF", "zone 7 stbd. Shut WT doors")
+    assert first.payload == [
+        "2",
+        "1",
+        "1",
+        "101600.00",
+        "B",
+        "A",
+        "V",
+        "XYZ",
+        "10001",
+        "1",
+        "1",
+        "0",
+        "HULL DAMAGE",
+    ]
+    assert (first.identity, second.alerttxt) == ("U1ALF", "zone 7 stbd. Shut WT doors")
 
 
 @given(st.sampled_from(list(CATALOGUE)), st.text(max_size=200), st.integers(1, 10**7))

@@ -25,21 +25,22 @@ Settings come from flags, then KEELWATCH_* variables, then --config FILE.toml.
 Each command has its own --help."""
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
         "keelwatch",
         description=OVERVIEW,
         epilog=FIRST_STEPS,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"keelwatch {version('keelwatch')}")
-    commands = Commands(parser)
-    aboard.add_commands(commands)
-    alerts.add_commands(commands)
-    bundles.add_commands(commands)
-    lookout.add_commands(commands)
-    ashore.add_commands(commands)
-    args = parser.parse_args(argv)
+    top.add_argument("--version", action="version", version=f"keelwatch {version('keelwatch')}")
+    commands = Commands(top)
+    for group in (aboard, alerts, bundles, lookout, ashore):
+        group.add_commands(commands)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # The matrices are small, and idle BLAS threads spin.

@@ -55,7 +55,7 @@ export function ship({ layout, damage }) {
 
 // Points are [seconds before now, value, band]. A gap in the data is a gap in the line.
 export function plot(title, points, [low, high], unit) {
-  const span = Math.max(60, -(points[0]?.[0] ?? 0));
+  const span = Math.max(10, -(points[0]?.[0] ?? 0));
   const x = (s) => 410 + (s / span) * 360;
   const y = (value) => 100 - ((value - low) / (high - low)) * 78;
   const joined = (n) => n && points[n - 1][1] != null && points[n][0] - points[n - 1][0] < 30;
@@ -73,7 +73,7 @@ export function plot(title, points, [low, high], unit) {
 // Each state has a row of its own, so that it reads without colour.
 const ROWS = { kept: "lookout kept", lapsed: "no lookout", empty: "nobody there", unknown: "not known" };
 export function timeline(spells) {
-  const span = Math.max(60, -(spells[0]?.[0] ?? 0));
+  const span = Math.max(10, -(spells[0]?.[0] ?? 0));
   const x = (s) => 950 + (s / span) * 850;
   const names = Object.keys(ROWS);
   return svg("svg", { viewBox: "0 0 960 105", role: "img", "aria-label": "The watch so far" },

@@ -10,6 +10,7 @@ from pipelines.alerting.lifecycle import (
     AWAITING_ACKNOWLEDGEMENT,
     CONDITION_GONE,
     NEXT_STATE,
+    RESPONSES,
     State,
     Trigger,
 )
@@ -30,7 +31,7 @@ class Alert:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     causes: frozenset[str] = frozenset()
     raised_s: float = 0.0
-    actor: str | None = None  # who last responded to it, until it is raised again
+    actor: str | None = None  # whose response brought it to this state
     responded_s: float = 0.0
 
 
@@ -117,7 +118,7 @@ class AlertBoard:
     def _move(self, alert: Alert, trigger: Trigger) -> None:
         if (state := NEXT_STATE.get((alert.state, trigger))) is not None:
             alert.state = state
-            if state in {State.UNACKNOWLEDGED, State.ACTIVE}:
+            if trigger not in RESPONSES.values():
                 alert.actor = None
             self._record(alert)
 

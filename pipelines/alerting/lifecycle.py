@@ -46,3 +46,9 @@ NEXT_STATE = {
 }
 CONDITION_GONE = frozenset({State.NORMAL, State.RECTIFIED})
 AWAITING_ACKNOWLEDGEMENT = frozenset({State.UNACKNOWLEDGED, State.SILENCED})
+# By a command's verb.
+RESPONSES = {
+    "acknowledge": Trigger.ACKNOWLEDGE,
+    "silence": Trigger.SILENCE,
+    "transfer": Trigger.TRANSFER,
+}

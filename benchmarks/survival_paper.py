@@ -1,0 +1,28 @@
+"""The robustness study of Louvros et al. 2023, section 3.4: 400 draws about each of 1,000 cases.
+
+python benchmarks/survival_paper.py
+"""
+
+import numpy as np
+
+from agent.models import load_models
+from pipelines.evidence import Evidence
+from pipelines.survival.cases import DAMAGE
+from pipelines.survival.forecast import DRAWS, draw_damage
+from pipelines.survival.inputs import known, network_rows
+from pipelines.survival.network import chance
+
+model, rng, errors = load_models("reference").models.survival, np.random.default_rng(0), []
+weights = model.cases.weight.astype(float)
+for damage in model.cases.damage[rng.choice(len(weights), 1000, False, weights / weights.sum())]:
+    exact = known(
+        Evidence(dict(zip(DAMAGE, damage, strict=True)), frozenset(), None, None), model.layout
+    )
+    rows = network_rows(
+        exact._replace(damage=np.vstack([damage, draw_damage(damage, rng)])), model.usual_loading
+    )
+    sound = chance(model.sound.predict(rows))[:, 0]
+    errors.append(np.sqrt(np.mean((sound[1:] - sound[0]) ** 2)))
+median, p90, worst = np.percentile(errors, [50, 90, 100])
+print(f"RMS error of {DRAWS} draws in the chance that s is over 0.7, in {len(errors)} cases:")
+print(f"median {median:.3f}, 90th percentile {p90:.3f}, worst {worst:.3f}")
