@@ -22,6 +22,7 @@ class Inlet:
         self._vessel = vessel
         self._mapped = {each.topic: each for each in mapped}
         self._find = lru_cache(REMEMBERED_TOPICS)(self._find_afresh)
+        self.stream_of = lru_cache(REMEMBERED_TOPICS)(self._stream_of)
 
     def subscriptions(self, *streams: str) -> list[str]:
         """To these streams, or to all of them."""
@@ -40,7 +41,7 @@ class Inlet:
         own = topics.topic(self._vessel, "in/")
         return [f"{own}#", *(e for e in self.subscriptions(*streams) if not e.startswith(own))]
 
-    def stream_of(self, topic: str) -> str | None:
+    def _stream_of(self, topic: str) -> str | None:
         """Even if the rest of the topic is wrong."""
         if mapped := self._mapped.get(topic):
             return mapped.stream

@@ -71,8 +71,13 @@ class ImuSample(TypedDict):
     gyro_deg_s: tuple[Rate, Rate, Rate]
 
 
+# The last byte of every float32 under 32, of either sign. Looking at those is 10 times quicker.
+_SMALL = bytes(byte for byte in range(256) if byte & 0x7F < 0x42)
+
+
 def _within_reach(packed: bytes) -> bytes:
-    if np.fmax.reduce(np.abs(np.frombuffer(packed, "<f4"))) > REACH_M:
+    may_be_far = packed[3::4].translate(None, _SMALL)
+    if may_be_far and np.fmax.reduce(np.abs(np.frombuffer(packed, "<f4"))) > REACH_M:
         raise ValueError(f"a coordinate is beyond {REACH_M} m")
     return packed
 

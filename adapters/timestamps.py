@@ -4,8 +4,6 @@ import re
 from datetime import UTC, datetime
 from math import isfinite
 
-from dateutil import parser
-
 from adapters.errors import AmbiguousError, InputError
 
 _DAY_OF_YEAR = r"\d\d\+\d{3}:\d\d:\d\d:\d\d\.\d+"
@@ -23,6 +21,8 @@ def _moment(text: str) -> datetime:
     except ValueError:
         if re.fullmatch(_DAY_OF_YEAR, text):
             return datetime.strptime(text, "%y+%j:%H:%M:%S.%f")
+    from dateutil import parser  # a live feed seldom needs it in memory
+
     moment = parser.parse(text, default=_NO_DATE)
     if not re.match(r"\d{4}", text) and moment != parser.parse(
         text, default=_NO_DATE, dayfirst=True

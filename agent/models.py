@@ -1,5 +1,7 @@
 """The models that the agent runs, and whose they are."""
 
+import ctypes
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,4 +25,6 @@ def load_models(bundle: str | None) -> Loaded:
         return Loaded(load_bundle(REFERENCE, lookout_only=True).models, None, None)
     loaded = load_bundle(bundle_path(bundle))
     manifest = loaded.manifest
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)  # unpacking leaves 4 MB that glibc would keep
     return Loaded(loaded.models, manifest.name, None if bundle == "reference" else manifest.vessel)

@@ -77,14 +77,14 @@ class Ear:
 
 
 def motion(start_t, seconds, rate_hz=100):
-    for t in (start_t + np.arange(0, seconds, 1 / rate_hz)).tolist():
+    for t in (start_t + np.arange(round(seconds * rate_hz)) / rate_hz).tolist():
         roll, pitch, heave = np.round(np.sin(t / np.array([1.8, 1.2, 1.4])) * [2, 0.4, 0.5], 3)
         sample = {"t": t, "roll_deg": roll, "pitch_deg": pitch, "heave_m": heave}
         yield Record(t, f"{IN}/motion/mru/json", json.dumps(sample).encode())
 
 
 def skeletons(start_t, seconds, people, packed=False, rate_hz=30):
-    t_s, rng = np.arange(0, seconds, 1 / rate_hz), np.random.default_rng(7)
+    t_s, rng = np.arange(round(seconds * rate_hz)) / rate_hz, np.random.default_rng(7)
     acted = (Actor(draw_build(rng), t_s, rng).act(each) for each in ACTIVITIES[:people])
     clips = [film(each, rng, 1 / rate_hz).joints for each in acted]
     clips = [np.where(np.isnan(each), np.nanmean(each, axis=0), each) for each in clips]

@@ -41,7 +41,7 @@ def cpu_s(process):
 
 class Bench:
     def __init__(self, bus, version, node_red):
-        self.bus, self.sent, self.t = bus, 0, 0.0
+        self.bus, self.sent, self.motion_t, self.camera_t = bus, 0, 0.0, 0.0
         plain = [sys.executable, HERE / "plain_agent.py", str(bus.port), version]
         red = [
             "node",
@@ -75,9 +75,12 @@ class Bench:
         return answers
 
     def load(self, seconds, has_motion=True, people=6, packed=False):
-        start_t, self.t = self.t, self.t + seconds
-        frames = skeletons(start_t, seconds, people, packed) if people else ()
-        return sorted([*(motion(start_t, seconds) if has_motion else ()), *frames])
+        """Each sensor's clock carries on from its last load."""
+        frames = skeletons(self.camera_t, seconds, people, packed) if people else ()
+        samples = motion(self.motion_t, seconds) if has_motion else ()
+        self.camera_t += seconds * bool(people)
+        self.motion_t += seconds * has_motion
+        return sorted([*samples, *frames])
 
     def cpu_us_a_message(self, records, speed=None):
         before = {name: cpu_s(agent) for name, agent in self.agents.items()}
@@ -95,7 +98,9 @@ class Bench:
     def check_nothing_was_missed(self):
         status = self.ear.fresh_status()
         heard = sum(status["feeds"][stream]["messages"] for stream in ("motion", "skeleton"))
-        assert (heard, status["rejected"], status["dropped"]) == (self.sent, 0, 0), status
+        # When motion is lost the cameras' subscription changes, and a frame may come on both.
+        twice = status["dropped_by_cause"].get("duplicate", 0)
+        assert (heard - twice, status["rejected"], status["dropped"]) == (self.sent, 0, twice)
 
     def memory_mb(self):
         return {
@@ -119,16 +124,16 @@ class Bench:
             yield self._timed_ms(Message(f"{IN}/flood/bench/json", wet.encode()))
 
     def deciding_sample_ms(self):
-        """A second engine, in this process, says which sample is the one that decides."""
-        twin, t = Voyage(bundle=None), self.t + 1e5
+        """A second engine, in this process, says which sample decides. The sensor is new to both."""
+        twin, t, sensor = Voyage(bundle=None), 0.0, "in/motion/spare/json"
         for trial in range(TRIALS):
             start_t = t
             while True:
                 t += 0.5
                 trim = (trial + np.clip((t - start_t - 80) / 10, 0, 1)) % 2
                 sample = rolling(t, trim=2 * min(trim, 2 - trim))
-                message = Message(f"{IN}/motion/mru/json", json.dumps(sample).encode())
-                twin.send("in/motion/mru/json", sample)
+                message = Message(ROOT + sensor, json.dumps(sample).encode())
+                twin.send(sensor, sample)
                 if "hull-damage" in twin.active_alerts():
                     break
                 self.ear.link.publish(message)
@@ -140,8 +145,9 @@ class Bench:
             for _ in range(200):
                 t += 0.5
                 sample = rolling(t, trim=2 * ((trial + 1) % 2))
-                self.ear.send("in/motion/mru/json", sample)
-                twin.send("in/motion/mru/json", sample)
+                self.ear.send(sensor, sample)
+                twin.send(sensor, sample)
+            self.ear.wait_for("nothing", 0.3)  # or the command overtakes the motion
             self.ear.wait_for(self.ear.command("close-incident"))
             twin.command("close-incident")
 
@@ -198,7 +204,7 @@ def main():
             bench.agents.pop(name).kill()
         lines = (
             json.dumps({"t": t, "topic": topic, "payload": json.loads(payload)})
-            for t, topic, payload in bench.load(120, has_motion=False)
+            for t, topic, payload in bench.load(240, has_motion=False)
         )
         (bus.folder / "frames.jsonl").write_text("\n".join(lines))
         frames = bus.spawn(

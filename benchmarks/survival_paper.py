@@ -19,7 +19,7 @@ for damage in model.cases.damage[rng.choice(len(weights), 1000, False, weights /
         Evidence(dict(zip(DAMAGE, damage, strict=True)), frozenset(), None, None), model.layout
     )
     rows = network_rows(
-        exact._replace(damage=np.vstack([damage, draw_damage(damage, rng)])), model.usual_loading
+        exact._replace(damage=np.vstack([damage, draw_damage(damage)])), model.usual_loading
     )
     sound = chance(model.sound.predict(rows))[:, 0]
     errors.append(np.sqrt(np.mean((sound[1:] - sound[0]) ** 2)))

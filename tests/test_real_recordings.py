@@ -56,6 +56,7 @@ def test_real_people_are_seen_standing_and_walking(outside_data, bus):
 
     bus.play(file)
 
+    until(lambda: f"clip-{max(truth)}" in str(states()), "the last clip")
     seen = defaultdict(Counter)
     for person in (person for state in states() for person in state["people"]):
         seen[person["id"]][person["activity"]] += 1

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,12 @@ AFLOAT_AT_MIN = (10, 30, 60)
 TARGETS = ("s_factor", "heel_deg", "gz_max_m", "range_deg", "ttc_s")
 TARGET_UNITS = np.array([0.5, 10, 0.4, 25, 1800])
 TARGET_CAPS = np.array([1, 30, np.inf, 90, SURVIVORS_TTC_S])
+
+# A Latin hypercube, the same each time so that a replay repeats. Its rows are for the errors in
+# DAMAGE, and then the location, the place within it and the side of a grounding.
+_EVENLY = [(draw + 0.5) / DRAWS for draw in range(DRAWS)]
+_UNIFORM = np.array([Random(seed).sample(_EVENLY, DRAWS) for seed in range(len(DAMAGE) + 3)])
+_ERRORS = np.vectorize(NormalDist().inv_cdf)(_UNIFORM[: len(DAMAGE)].T) * SPREADS
 
 
 @dataclass(frozen=True)
@@ -65,23 +73,21 @@ def lasting(hazard: Network, rows: Floats) -> Floats:
     return np.column_stack([np.ones(len(rows)), spared.cumprod(axis=1)])
 
 
-def draw_damage(damage: Floats, rng: np.random.Generator) -> Floats:
-    draws = rng.normal(np.abs(damage), SPREADS, (DRAWS, len(DAMAGE)))
-    draws = np.round(draws).clip(LOWEST, HIGHEST)
+def draw_damage(damage: Floats) -> Floats:
+    draws: Floats = np.round(np.abs(damage) + _ERRORS).clip(LOWEST, HIGHEST)
     draws[:, LOCATION] *= np.sign(damage[LOCATION])
     return draws
 
 
 def _draws(layout: Layout, known: Known, locations: Floats | None) -> tuple[Known, Floats]:
     """The scales are coarse, so many draws are alike. Give each kind once, and its share."""
-    rng = np.random.default_rng(0)  # the same draws each time, so that a replay repeats
-    draws, grounding = draw_damage(known.damage[0], rng), np.full(DRAWS, np.nan)
+    draws, grounding = draw_damage(known.damage[0]), np.full(DRAWS, np.nan)
     if locations is not None and np.isnan(known.damage[0, LOCATION]):
-        evenly = (np.arange(DRAWS) + 0.5) / DRAWS
-        zone, side = np.divmod(np.cumsum(locations).searchsorted(evenly), len(SIDES))
+        which, within, toss = _UNIFORM[len(DAMAGE) :]
+        zone, side = np.divmod(np.cumsum(locations).searchsorted(which), len(SIDES))
         ends = 10 * np.array(layout.bulkheads_m) / layout.length_m
-        sign = np.choose(side, [-1, 1, rng.choice([-1, 1], DRAWS)])
-        draws[:, LOCATION] = sign * np.ceil(rng.uniform(ends[zone], ends[zone + 1]))
+        sign = np.choose(side, [-1, 1, np.sign(toss - 0.5)])
+        draws[:, LOCATION] = sign * np.ceil(ends[zone] + within * np.diff(ends)[zone])
         grounding = (side == SIDES.index("bottom")).astype(float)
     keys = np.nan_to_num(np.column_stack([draws, grounding])) @ 32.0 ** np.arange(6)[::-1]
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
