@@ -60,6 +60,16 @@ def test_a_minute_in_the_chair_is_no_lapse_but_three_are(voyage):
     assert not alerts(voyage)
 
 
+def test_seeming_to_stand_for_a_few_seconds_does_not_put_off_a_lapse(voyage):
+    for _ in range(3):
+        voyage.watch(50, mate="sitting")
+        voyage.watch(7, mate="standing")
+    voyage.watch(25, mate="sitting")
+
+    assert "kept" in {state["watch"] for state in voyage.history("state/lookout")}
+    assert alerts(voyage) == {"lookout-lapse"}
+
+
 def test_one_good_lookout_is_enough(voyage):
     voyage.watch(200, mate="sitting", rating="binocular")
 

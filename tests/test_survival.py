@@ -220,6 +220,7 @@ def test_more_heel_means_less_hope_and_a_replay_repeats():
     def outlook(heel):
         voyage = Voyage()
         voyage.flood(heel, trim=0.5)
+        voyage.sail(120)
         return voyage.latest("state/survival")
 
     assert outlook(5) == outlook(5)

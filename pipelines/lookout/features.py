@@ -111,7 +111,7 @@ def features(t_s: Floats, joints: Floats, floor: Sequence[float]) -> Floats:
     trunk_m = trunk_m if trunk_m > SHORTEST_TRUNK_M else np.nan
 
     facing = links[_ACROSS, 0] + 1j * links[_ACROSS, 2]
-    facing /= np.abs(facing) + 1e-6
+    facing *= 1 / (np.abs(facing) + 1e-6)  # numpy warns of dividing a complex NaN
     bones = links[:_ACROSS] / lengths[:_ACROSS, None]
     flat = (bones[:, 0] + 1j * bones[:, 2]) * facing.conj()
     limbs_ahead = np.nansum(flat[[2, 3, 4, 5, 6, 8]].imag) + 2 * flat[0].imag.sum()

@@ -1,5 +1,6 @@
 """One person as one camera follows them: a window, and the latest activity."""
 
+from collections import deque
 from collections.abc import Sequence
 from math import dist, inf, isnan, nan
 
@@ -15,6 +16,7 @@ from pipelines.windowing.ring import Ring
 WINDOW_S = 5.0
 WHOLE_S = 4.75
 JUDGE_EVERY_S = 2.5
+EARLIER_WINDOWS = 3
 # Posture and gait need no more than 10 frames a second, so faster cameras are thinned.
 FRAME_SPACING_S = 0.075
 FEWEST_FRAMES = 15
@@ -42,7 +44,7 @@ class Person:
         self.seen_t = -inf
         self.activity: str | None = None
         self.confidence = 0.0
-        self.previous: str | None = None
+        self.earlier: deque[str | None] = deque([None], maxlen=EARLIER_WINDOWS)
         self.is_out_of_sight = False  # and taken to lie where last seen
 
     @property
@@ -68,7 +70,8 @@ class Person:
         times = self._times.rows()
         first = int(times.searchsorted(self.seen_t - WINDOW_S))
         joints = self._joints.rows()[first:]
-        self.previous, self._due_t = self.activity, self.seen_t + JUDGE_EVERY_S
+        self.earlier.append(self.activity)
+        self._due_t = self.seen_t + JUDGE_EVERY_S
         self.activity, self.confidence = UNKNOWN, 0.0
         if len(joints) >= FEWEST_FRAMES:
             self.activity, self.confidence = model.classify(features(times[first:], joints, floor))

@@ -52,13 +52,16 @@ class Watch:
             for each in people
             if each.activity in limits.activities and each.still_s < limits.still_s
         ]
-        watching = any(each.previous in limits.activities for each in looking)
+        watching = any(each.earlier[-1] in limits.activities for each in looking)
+        # With the legs hidden, somebody in a chair now and then seems to stand for a few seconds.
+        no_lapse = {None, UNKNOWN, *limits.activities}
+        resumed = watching and any(no_lapse.issuperset(each.earlier) for each in looking)
         known = [each for each in people if each.activity not in {None, UNKNOWN}]
         unsure = bool(people) and not known
         self._unknown_share += (unsure - self._unknown_share) * (
             1 - exp(-step_s / UNKNOWN_MEMORY_S)
         )
-        if watching or moored:
+        if resumed or moored:
             self._unwatched_s = 0.0
         elif not (unsure or blind_spot):
             self._unwatched_s += step_s
@@ -80,7 +83,7 @@ class Watch:
             priority = Priority.WARNING if limits.covers_bridge else Priority.CAUTION
             findings["bridge-unattended"] = Finding(priority, duration)
             findings["lookout-lapse"] = None  # one situation makes one alert
-        if watching or moored:
+        if resumed or moored:
             findings["lookout-lapse"] = None
         elif self._unwatched_s >= limits.lapse_s and known and not looking:
             # Until it is enrolled, the classifier has seen only generated people.
@@ -106,4 +109,4 @@ class Watch:
 
 
 def _is_up(person: Person) -> bool:
-    return not {person.activity, person.previous} & {None, UNKNOWN, *COLLAPSED}
+    return not {person.activity, person.earlier[-1]} & {None, UNKNOWN, *COLLAPSED}
