@@ -57,6 +57,9 @@ class Settings(Thresholds, BrokerSettings, PageSettings, BaseSettings):
     trusted_keys: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")], ...] = Field(
         (), description="Public keys whose bundles may be pushed. With none, pushing is off."
     )
+    ships: tuple[Name, ...] = Field(
+        (), description="The vessel ids that `fleet` keeps. With none, it keeps every ship."
+    )
     recorder: RecorderSettings = RecorderSettings()
     panel: PanelSettings = PanelSettings()
 

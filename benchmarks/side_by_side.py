@@ -124,7 +124,7 @@ class Bench:
             yield self._timed_ms(Message(f"{IN}/flood/bench/json", wet.encode()))
 
     def deciding_sample_ms(self):
-        """A second engine, in this process, says which sample decides. The sensor is new to both."""
+        """A second engine, here, says which sample decides. The sensor is new to both."""
         twin, t, sensor = Voyage(bundle=None), 0.0, "in/motion/spare/json"
         for trial in range(TRIALS):
             start_t = t

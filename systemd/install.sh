@@ -37,6 +37,7 @@ if [ ! -e $accounts ]; then
   install -m 644 config/mosquitto/ship.conf /etc/mosquitto/conf.d/keelwatch.conf
 fi
 
+install -m 755 systemd/keelwatch.sh /usr/local/bin/keelwatch
 install -m 644 systemd/keelwatch.service systemd/keelwatch-console.service /etc/systemd/system/
 systemctl daemon-reload
 systemctl enable -q keelwatch keelwatch-console

@@ -43,7 +43,8 @@ def test_every_link_leads_somewhere_and_every_command_parses(page):
     text = page.read_text(encoding="utf-8")
 
     for file, heading in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", text):
-        assert (target := page.parent / file if file else page).exists()
+        target = page.parent / file if file else page
+        assert target.exists()
         if heading:
             titles = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", e).lower().replace(" ", "-") for e in titles]

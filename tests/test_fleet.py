@@ -144,6 +144,18 @@ def test_shore_tells_a_cut_link_from_a_dead_agent_and_hears_no_sensor(bus, shore
     assert {"alert", "shore"} <= kinds <= {"alert", "shore", "link", "receipt", "listening"}
 
 
+def test_a_fleet_that_is_given_its_ships_keeps_no_other(bus):
+    for vessel in ("ours", "theirs"):
+        beat = json.dumps({"vessel": vessel, "t": time.time(), "online": True})
+        topic = f"keelwatch/{vessel}/shore/heartbeat"
+        subprocess.run(["mosquitto_pub", *bus.address, "-r", "-t", topic, "-m", beat], check=True)
+
+    _, address = bus.serve("fleet", "--state-dir", bus.folder / "shore", KEELWATCH_SHIPS='["ours"]')
+
+    ships = until(lambda: json.loads(get(f"{address}ships"))["ships"], "a ship")
+    assert [each["vessel"] for each in ships] == ["ours"]
+
+
 def test_a_watch_summary_made_in_an_outage_goes_ashore_too(bus, shore):
     shore.wire.state = "cut"
     bus.kill_daemon()

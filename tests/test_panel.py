@@ -13,6 +13,7 @@ from adapters.notifications import notification
 from adapters.panel import Panel
 from pipelines.alerting.catalogue import CATALOGUE
 from tests.bus import ROOT, until
+from tests.link import login, make_certificates, secure
 from tests.test_codecs import sentence
 
 WET = {"room": "02-LOWER", "wet": True}
@@ -98,10 +99,15 @@ def test_a_new_occurrence_ends_the_old_instance_and_a_command_for_that_is_refuse
         list(panel.hear("$CAACN,,XYZ,10001,2,A,C*00", 0))
 
 
-def test_a_panel_on_a_serial_port_is_told_and_acknowledges(bus):
-    bus.start_daemon(KEELWATCH_PANEL__NMEA="true", KEELWATCH_PANEL__SIGNALK="true")
+def test_a_panel_on_a_serial_port_is_told_and_acknowledges(bus, need):
+    need("openssl")
+    make_certificates(bus.folder)
+    secure(bus, "ship", bus.folder)
+    outlets = {"KEELWATCH_PANEL__NMEA": "true", "KEELWATCH_PANEL__SIGNALK": "true"}
+    bus.start_daemon(**outlets, **login(bus, "agent"))
     deltas, (panel, port), said = bus.listen("out/signalk"), os.openpty(), bytearray()
-    script = bus.spawn([ROOT / "systemd/serial-panel.sh", os.ttyname(port), "test", *bus.address])
+    command = [ROOT / "systemd/serial-panel.sh", os.ttyname(port), "test", *bus.address[:4]]
+    script = bus.spawn(command, env=os.environ | login(bus, "bridge"))
     bus.cleanup.callback(script.wait)
     bus.cleanup.callback(script.terminate)
 

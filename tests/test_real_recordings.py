@@ -1,10 +1,14 @@
 """Recordings of real ships and people, through Mosquitto. No model is trained on them."""
 
+import gzip
+import json
 from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
 
+from adapters.recordings.formats import read_recording
+from pipelines.events import Motion
 from tests.bus import until
 
 LOGS = [
@@ -32,6 +36,20 @@ def test_a_real_intact_ship_is_intact(outside_data, bus, log):
     assert "rejected" not in bus.log()
 
 
+@pytest.mark.parametrize("log", LOGS)
+@pytest.mark.parametrize("heel", [-3, -1.5, 1.5, 3])
+def test_a_list_of_her_own_is_no_damage_on_a_real_log(outside_data, voyage, log, heel):
+    for t, topic, payload in read_recording(outside_data / "motion" / log, "test", "a", None):
+        for event in voyage.service.inlet.events(topic, payload, False, t):
+            if isinstance(event, Motion):
+                event = event._replace(samples=[(t, r + heel, *e) for t, r, *e in event.samples])
+            voyage.published += voyage.service.handle(event, 0, t)
+
+    assert voyage.latest("state/damage")["heel_deg"] is not None
+    # The boat leans by over 3 degrees of herself, so more takes her past the limit for any list.
+    assert voyage.ever_raised() <= ({"unexplained-list"} if "boat" in log else set())
+
+
 @pytest.mark.parametrize(("heel", "side"), [(5, "starboard"), (-5, "port")])
 @pytest.mark.parametrize("trim", [0.4, -0.4])
 def test_heel_and_trim_added_to_a_real_log_are_found(outside_data, bus, heel, side, trim):
@@ -45,6 +63,17 @@ def test_heel_and_trim_added_to_a_real_log_are_found(outside_data, bus, heel, si
 
     assert bus.expect("alert/hull-damage")["evidence"]["candidates"][0]["side"] == side
     assert 0 <= bus.expect("state/survival", status="assessed")["p_survive"] <= 1
+
+
+def test_bodies_as_kinectron_saves_them_are_one_lookout(outside_data, voyage):
+    for body in json.loads(
+        gzip.decompress((outside_data / "skeletons/kinectron.json.gz").read_bytes())
+    ):
+        voyage.now_s = body["record_timestamp"] / 1000
+        voyage.send("in/skeleton/a/kinect2", body)
+
+    (person,) = voyage.latest("state/lookout")["people"]
+    assert person["activity"] in voyage.settings.lookout.activities
 
 
 def test_real_people_are_seen_standing_and_walking(outside_data, bus):

@@ -29,7 +29,8 @@ class Fleet:
     def __init__(self, settings: Settings, store: FleetStore, state_dir: Path) -> None:
         self._intake, self._lock = Intake(store), threading.Lock()
         self._log = BoundedLog(time.monotonic())
-        subscriptions = [topics.topic("+", each) for each in SUBTOPICS]
+        ships = settings.ships or ("+",)
+        subscriptions = [topics.topic(ship, each) for ship in ships for each in SUBTOPICS]
         self.link = Link(
             settings, f"keelwatch-fleet-{secrets.token_hex(4)}", subscriptions, self._hear
         )

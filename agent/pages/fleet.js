@@ -17,7 +17,7 @@ function row({ vessel, contact, silent_s, exercise, alerts, incident, watch }) {
 function show({ trouble, ships }) {
   lost(trouble && `NO CONNECTION TO THE BROKER: ${trouble}`);
   byId("all").classList.toggle("stale", Boolean(trouble));
-  byId("count").textContent = `${ships.length} ships, the worst first`;
+  byId("count").textContent = `Ships, the worst first: ${ships.length}`;
   redraw("ships", ships, () => table(["Ship", "Contact", "Alerts", "Incident", "Last watch"], ships.map(row)));
 }
 
