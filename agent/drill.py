@@ -6,23 +6,33 @@ from typing import Any
 from pydantic_core import to_json
 
 from adapters import topics
-from adapters.bundle import Drill, load_bundle, load_drill
+from adapters.bundle import Drill, Manifest, load_bundle, load_drill
 from adapters.errors import InputError
 from adapters.recordings.record import motion_record
 from agent.client import visit
 from agent.models import bundle_path
 from agent.play import paced
 from agent.settings import Settings
+from agent.shelf import pushed_file
+from pipelines.arrays import Floats
 from pipelines.layout import SIDES
 
 PATIENCE_S = 10.0
 LAST_WORD = "end-of-drill"
 
 
+def _scenario(settings: Settings, running: str | None) -> tuple[Manifest, Floats]:
+    """It must be of the ship whose models the daemon runs."""
+    path = pushed_file(settings, str(running))
+    path = path if path.exists() else bundle_path(settings.bundle or "reference")
+    manifest = load_bundle(path, lookout_only=True).manifest
+    if running and running.rpartition("-")[0] != manifest.vessel:
+        raise InputError(f"the daemon runs {running}; give that ship's bundle with --bundle")
+    return manifest, load_drill(path).motion
+
+
 def drill(settings: Settings, speed: float, as_json: bool) -> int:
     """Give the exit status: 1 unless `hull-damage` arrived, and after the breach."""
-    path = bundle_path(settings.bundle or "reference")
-    manifest, motion = load_bundle(path, lookout_only=True).manifest, load_drill(path).motion
     arrived: list[dict[str, Any]] = []
     after_s = -Drill.BREACH_S
 
@@ -39,15 +49,14 @@ def drill(settings: Settings, speed: float, as_json: bool) -> int:
     with visit(
         settings, *(topics.DRILL + e for e in ("alert/+", "reply/+", "status")), "status"
     ) as client:
-        running = client.running_daemon()["bundle"]
-        if running and running.rpartition("-")[0] != manifest.vessel:
-            raise InputError(f"the daemon runs {running}; give that ship's bundle with --bundle")
+        client.running_daemon()
         client.on_payload = hear
         client.send(topics.DRILL_START, b"{}")
-        if not client.wait_for(f"{topics.DRILL}status", PATIENCE_S):
+        if not (status := client.wait_for(f"{topics.DRILL}status", PATIENCE_S)):
             raise InputError(
                 "the daemon has not begun the drill; may this account publish on drill/?"
             )
+        manifest, motion = _scenario(settings, status["bundle"])
         topic, start_t = f"{client.root}{topics.DRILL}in/motion/drill/json", time.time()
         records = (motion_record(topic, [start_t + t, *rest]) for t, *rest in motion.tolist())
         for record in paced(client.link, records, speed):

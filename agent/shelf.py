@@ -14,6 +14,10 @@ from agent.settings import Settings
 FOLDER = "bundles"
 
 
+def pushed_file(settings: Settings, name: str) -> Path:
+    return settings.required_state_dir() / FOLDER / f"{name}.bundle"
+
+
 class Choice(BaseModel):
     """Each is a bundle's name. None in `active` or `previous` is the one in the settings."""
 
@@ -52,7 +56,7 @@ class Shelf:
     def load(self, name: str | None) -> Loaded:
         if name is None:
             return load_models(self._settings.bundle)
-        return self._checked(self._folder / f"{name}.bundle")
+        return self._checked(pushed_file(self._settings, name))
 
     def _checked(self, path: Path) -> Loaded:
         from adapters.signing import check_trusted  # most ships never need it in memory
@@ -78,8 +82,8 @@ class Shelf:
         try:
             if hashlib.sha256(path.read_bytes()).hexdigest() != chunk.sha256:
                 raise InputError("the bundle was damaged on the way; push it again")
-            name = self._checked(path).name
-            path.replace(self._folder / f"{name}.bundle")
+            name = str(self._checked(path).name)
+            path.replace(pushed_file(self._settings, name))
         finally:
             path.unlink(missing_ok=True)
         self.choose(staged=name)

@@ -135,6 +135,7 @@ class Engine:
         self._lookout.model = models.lookout
         self._damage.use(models.locator)
         self._survival.model = models.survival
+        self._repeated_s = -inf  # `status` names the bundle
 
     def _hear(self, stream: str, now_s: float) -> None:
         feed = self._feeds[stream]

@@ -50,6 +50,10 @@ def test_a_bundle_is_signed_pushed_held_for_an_incident_activated_kept_and_rolle
     bus.kill_daemon()
     bus.start_daemon(**trust)
     assert ask("status")["running"] == name
+    assert "--bundle" in bus.run("drill").stderr
+    assert not bus.run(
+        "drill", "--speed", "500", KEELWATCH_STATE_DIR=str(bus.folder / "state")
+    ).returncode
     assert ask("rollback")["running"] == REFERENCE
     assert "no earlier bundle" in bus.run("bundle", "rollback").stderr
 
