@@ -5,6 +5,7 @@ import gzip
 import os
 import tomllib
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -45,10 +46,21 @@ def read_text(path: Path) -> str:
     return text
 
 
+def _with_small_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_with_small_keys, value))
+    if not isinstance(value, dict):
+        return value
+    if twice := [key for key, count in Counter(map(str.lower, value)).items() if count > 1]:
+        raise ValueError(f"{twice[0]} is given twice")
+    return {key.lower(): _with_small_keys(each) for key, each in value.items()}
+
+
 def toml_values(path: Path) -> dict[str, Any]:
+    """Keys may be in any letter case."""
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return dict(_with_small_keys(tomllib.loads(read_text(path))))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from math import cos, degrees, radians, sin
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgpack
 import numpy as np
@@ -14,16 +14,16 @@ from adapters.errors import InputError
 from adapters.imu import GRAVITY_M_S2, lean_deg
 from pipelines.arrays import Floats
 from pipelines.events import Event, Motion, Sample
-from pipelines.thresholds import Section
+from pipelines.thresholds import ANY_CASE, Section
 
 FACTORS = {"rad": degrees(1), "cm": 0.01, "mm": 0.001, "ms": 0.001, "g": GRAVITY_M_S2}
 
 
 class Units(Section):
-    angle: Literal["deg", "rad"] = "deg"
-    heave: Literal["m", "cm", "mm"] = "m"
-    time: Literal["s", "ms"] = "s"
-    accel: Literal["m/s2", "g"] = "m/s2"
+    angle: Annotated[Literal["deg", "rad"], ANY_CASE] = "deg"
+    heave: Annotated[Literal["m", "cm", "mm"], ANY_CASE] = "m"
+    time: Annotated[Literal["s", "ms"], ANY_CASE] = "s"
+    accel: Annotated[Literal["m/s2", "g"], ANY_CASE] = "m/s2"
 
     @cached_property
     def factors(self) -> dict[str, float]:
@@ -58,12 +58,12 @@ class Mounting(Section):
 
 class MappedTopic(Section):
     topic: str = Field(pattern=r"^[^#+\p{C}]+$")
-    stream: topics.Stream
-    format: topics.Format
+    stream: Annotated[topics.Stream, ANY_CASE]
+    format: Annotated[topics.Format, ANY_CASE]
     source: topics.Name
     fields: dict[str, str] = Field(default_factory=dict)
     units: Units = Units()
-    reverse: frozenset[Literal["roll", "pitch", "heave"]] = frozenset()
+    reverse: frozenset[Annotated[Literal["roll", "pitch", "heave"], ANY_CASE]] = frozenset()
     mounting: Mounting | None = None
     context: str | None = None
 

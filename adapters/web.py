@@ -42,7 +42,7 @@ Routes = Mapping[tuple[str, str], Callable[[bytes, str | None], Response]]
 
 
 def _logins(path: Path) -> list[bytes]:
-    lines = [line for line in read_text(path).splitlines() if line.strip()]
+    lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
     if not lines or any(len(line.partition(":")[2]) < SHORTEST_PASSWORD for line in lines):
         raise InputError(
             f"{path}: each line must be name:password, of {SHORTEST_PASSWORD} characters or more"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -16,11 +16,11 @@ from adapters.recordings.motion_table import read_samples
 from adapters.tables import column_name, fitted, number, read_table
 from commissioning.ship.ship import Ship
 from commissioning.ship.stability import HEEL_CAP_DEG, Statics
-from commissioning.ship.vessel import Table
 from pipelines.arrays import Floats
 from pipelines.damage.reports import tenth
 from pipelines.layout import Side
 from pipelines.survival.cases import HORIZON_S
+from pipelines.thresholds import ANY_CASE, Section
 
 CaseColumn = Literal[
     "case", "side", "x_m", "y_m", "length_m", "penetration_m", "penetration", "low_m", "high_m",
@@ -39,13 +39,13 @@ MOST_CASES = 1_000_000
 STEP_S = 0.5
 
 
-class ColumnMap(Table):
+class ColumnMap(Section):
     """Our name for a column, and what the files call it."""
 
     motion_files: str = Field("motion/{case}.csv.gz", pattern=r"\{case\}")
     cases: dict[CaseColumn, str] = Field(default_factory=dict)
     motion: dict[str, str] = Field(default_factory=dict)
-    reverse: frozenset[Literal["roll", "pitch"]] = frozenset()
+    reverse: frozenset[Annotated[Literal["roll", "pitch"], ANY_CASE]] = frozenset()
 
 
 @dataclass(frozen=True)

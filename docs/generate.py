@@ -15,6 +15,7 @@ HEAD = """\
 Flags outrank the environment, which outranks `--config FILE.toml`. A variable is the setting's name
 in capitals behind `KEELWATCH_`, with `__` for the dot: `KEELWATCH_LOOKOUT__LAPSE_S=120`. A relative
 path is from the working directory. [config/keelwatch.toml](../config/keelwatch.toml) is an example.
+Keys and keywords may be in any letter case.
 
 | Setting | Default | Meaning |
 |---|---|---|

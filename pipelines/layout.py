@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 Side = Literal["port", "starboard", "bottom"]
 SIDES: tuple[Side, ...] = ("port", "starboard", "bottom")
@@ -30,6 +31,11 @@ class Extent(NamedTuple):
     starboard_m: float
     bottom_m: float
     top_m: float
+
+
+def room_key(name: str) -> str:
+    """People and sensors may spell a room in any letter case, and any Unicode form."""
+    return normalize("NFKC", name).strip().casefold()
 
 
 @dataclass(frozen=True)
@@ -60,12 +66,11 @@ class Layout:
         return zone * len(SIDES) + SIDES.index(side)
 
     def room_number(self, name: str) -> int | None:
-        """People and sensors may spell a room in any letter case."""
-        return self._room_numbers.get(name.strip().casefold())
+        return self._room_numbers.get(room_key(name))
 
     def room_numbers(self, names: Iterable[str]) -> list[int]:
         return sorted(each for name in names if (each := self.room_number(name)) is not None)
 
     @cached_property
     def _room_numbers(self) -> dict[str, int]:
-        return {name.casefold(): number for number, name in enumerate(self.rooms)}
+        return {room_key(name): number for number, name in enumerate(self.rooms)}

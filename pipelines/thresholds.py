@@ -1,12 +1,13 @@
 """Every number that an installer may change in the pipelines, with its default."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Activity = Literal[
     "standing", "leaning", "binocular", "radar", "walking", "writing", "sitting", "down", "slumped"
 ]
+ANY_CASE = BeforeValidator(lambda word: str(word).casefold())
 
 
 class Section(BaseModel):
@@ -52,7 +53,7 @@ class SurvivalThresholds(Section):
 
 class LookoutThresholds(Section):
     enabled: bool = Field(True, description="Turn off on a ship without cameras.")
-    activities: tuple[Activity, ...] = Field(
+    activities: tuple[Annotated[Activity, ANY_CASE], ...] = Field(
         ("standing", "leaning", "binocular", "radar", "walking"),
         min_length=1,
         description="What counts as keeping a lookout. Add `sitting` for a bridge with a chair.",

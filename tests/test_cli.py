@@ -75,6 +75,7 @@ def test_flags_outrank_the_environment_which_outranks_the_file(monkeypatch):
     [
         ("", "no vessel id"),
         ("vessel = 'a/b'", "setting vessel"),
+        ("vessel = 'a'\nVessel = 'b'", "vessel is given twice"),
         ("vessel = ", "not valid TOML"),
         ("pasword = 'hunter2'", "pasword: unknown name"),
         ("broker = 'localhost:1883'", "mqtt://HOST:PORT"),
@@ -91,6 +92,24 @@ def test_bad_settings_stop_the_start_with_one_line(tmp_path, capsys, settings, c
     line = refusal(capsys, "run", "--config", tmp_path / "a.toml", "--state-dir", tmp_path)
     assert cause in line
     assert "hunter2" not in line
+
+
+def test_settings_are_the_same_in_another_letter_case(tmp_path):
+    clean = """[lookout]
+        activities = ["sitting"]
+        [[inputs]]
+        topic = "1"
+        source = "2"
+        stream = "motion"
+        format = "json"
+        units = { angle = "rad" }
+        reverse = ["roll"]"""
+    (tmp_path / "clean.toml").write_text(clean)
+    (tmp_path / "loud.toml").write_text(clean.upper())
+
+    loud, clean = (load_settings({}, tmp_path / each) for each in ("loud.toml", "clean.toml"))
+
+    assert loud.model_dump() == clean.model_dump()
 
 
 def test_play_says_when_there_is_no_broker(tmp_path, capsys):

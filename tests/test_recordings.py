@@ -89,6 +89,7 @@ def test_a_bad_row_is_named_and_the_rest_are_read(tmp_path, capsys):
             "time,roll_deg,pitch_deg\n" + "".join(f"{46e3 + n / 86400},0,0\n" for n in range(30)),
             "in days",
         ),
+        ("a.csv", "time,roll_deg,pitch_deg\n46000.5,0,0\n46000.50001,0,0", "in days"),
         ("a.csv", 't_s,roll_deg,pitch_deg\n"1,250",1,1', "line 2: the comma in '1,250'"),
         ("a.csv", "", "no header"),
         ("a.csv.gz", CLEAN, "Not a gzipped file"),

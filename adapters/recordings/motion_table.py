@@ -25,6 +25,7 @@ TIME_NAMES = ("t", "t_s", "time", "time_s", "time_utc", "timestamp", "datetime",
 EXPECTED = "t_s (or time), roll_deg and pitch_deg, and may have heave_m and heading_deg"
 # The pace of the times is checked over this many rows.
 PACE_ROWS = 20
+IN_DAYS = "the times hardly move, as if in days; give seconds, or --rate"
 BLANK = frozenset({"", "nan", "NaN"})
 
 
@@ -83,19 +84,19 @@ def read_samples(
         raise InputError(f"{path}: no time column; name one t_s or time, or give --rate")
     if "date" in names and "time" in names:
         clock = [names.index("date"), names.index("time")]
-    samples, first_t = count(), nan
+    samples, done, first_t, t = count(), 0, nan, nan
     for line, row in table.rows:
         try:
             cells, done = fitted(row, names), next(samples)
             t = done / rate_hz if rate_hz else _time(" ".join([cells[place] for place in clock]))
             first_t = first_t if done else t
             if done == PACE_ROWS and 0 <= t - first_t < done / HIGHEST_RATE_HZ:
-                raise AmbiguousError(
-                    "the times hardly move, as if in days; give seconds, or --rate"
-                )
+                raise AmbiguousError(IN_DAYS)
             yield [t, *[column.value(cells) if column else nan for column in columns]]
         except InputError as error:
             skip(line, error)
+    if done < PACE_ROWS and 0 < t - first_t < done / HIGHEST_RATE_HZ:
+        raise AmbiguousError(f"{path}: {IN_DAYS}")
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record]:

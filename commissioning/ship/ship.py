@@ -28,7 +28,7 @@ from commissioning.ship.spaces import (
     tabled_spaces,
 )
 from commissioning.ship.vessel import Point, Vessel
-from pipelines.layout import SEA, Extent, Layout, Opening
+from pipelines.layout import SEA, Extent, Layout, Opening, room_key
 
 # The simulator's time goes with this. A zone has at least one panel whatever it is.
 PANELS = 12
@@ -134,7 +134,7 @@ def _tabled_rooms(shape: Shape, path: Path) -> list[Room]:
     rooms = [Room(space, _inside(shape, space)) for space in tabled_spaces(path)]
     if not rooms:
         raise InputError(f"{path}: no rooms in it")
-    name, times = Counter(room.space.name.casefold() for room in rooms).most_common(1)[0]
+    name, times = Counter(room_key(room.space.name) for room in rooms).most_common(1)[0]
     if times > 1:
         raise InputError(f"{path}: more than one room is named {name!r}")
     for room in rooms:
@@ -161,9 +161,9 @@ def _room_under(point: Point, rooms: Sequence[Room], deck_m: float) -> int | Non
 
 
 def _openings(vessel: Vessel, rooms: Sequence[Room]) -> Iterator[Opening]:
-    index = {room.space.name.casefold(): number for number, room in enumerate(rooms)}
+    index = {room_key(room.space.name): number for number, room in enumerate(rooms)}
     for each in [*([] if vessel.rooms else generated_openings(vessel)), *vessel.openings]:
-        one, other = numbers = [index.get(name.casefold()) for name in each.rooms]
+        one, other = numbers = [index.get(room_key(name)) for name in each.rooms]
         for name, number in zip(each.rooms, numbers, strict=True):
             if each not in vessel.openings:
                 break

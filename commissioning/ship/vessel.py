@@ -3,23 +3,19 @@
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from adapters.payloads import Label
 from adapters.topics import Name
+from pipelines.thresholds import ANY_CASE, Section
 
 Coefficient = Annotated[float, Field(gt=0.3, le=1)]
-ANY_CASE = BeforeValidator(lambda word: str(word).casefold())
 Use = Annotated[Literal["stores", "machinery", "accommodation", "void", "ro-ro", "cargo"], ANY_CASE]
 ShipType = Annotated[Literal["passenger", "cargo", "ro-pax"], ANY_CASE]
 LONGEST_SHIP_M = 500
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Form(Table):
+class Form(Section):
     design_draught_m: PositiveFloat
     block_coefficient: Coefficient
     midship_coefficient: Coefficient
@@ -32,7 +28,7 @@ class Form(Table):
         return self
 
 
-class Hull(Table):
+class Hull(Section):
     length_m: float = Field(gt=0, le=LONGEST_SHIP_M)
     breadth_m: PositiveFloat
     depth_m: PositiveFloat
@@ -52,7 +48,7 @@ class Hull(Table):
         return self
 
 
-class Zone(Table):
+class Zone(Section):
     name: Label
     forward_m: PositiveFloat
     use: Use = "void"
@@ -60,13 +56,13 @@ class Zone(Table):
     cross_duct_m2: PositiveFloat | None = None
 
 
-class Decks(Table):
+class Decks(Section):
     double_bottom_m: PositiveFloat | None = None
     tween_deck_m: PositiveFloat | None = None
     vehicle_deck: bool = False
 
 
-class Loading(Table):
+class Loading(Section):
     name: Label
     draught_m: PositiveFloat
     gm_m: float | None = None
@@ -79,7 +75,7 @@ class Loading(Table):
         return self
 
 
-class Point(Table):
+class Point(Section):
     x_m: float
     y_m: float
     z_m: float
@@ -100,7 +96,7 @@ class Sensor(Point):
     heave_filter_s: float | None = Field(None, ge=5)
 
 
-class Vessel(Table):
+class Vessel(Section):
     format: Literal[1]
     id: Name
     name: Label
