@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import nan
-from typing import Any, NamedTuple, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 import msgpack
-import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from adapters import payloads
 from adapters.errors import InputError, explain
@@ -22,7 +21,9 @@ Decoder = Callable[[bytes, float], Sequence[events.Event]]
 Read = Callable[[TypeAdapter[Any], bytes], Any]
 
 _IMU = TypeAdapter(payloads.ImuSample)
-_BATCH = TypeAdapter(payloads.MotionBatch)
+_SAMPLE_OR_BATCH: TypeAdapter[Any] = TypeAdapter(
+    Annotated[payloads.MotionSample | payloads.MotionBatch, Field(union_mode="left_to_right")]
+)
 _LISTED_FRAME = TypeAdapter(payloads.SkeletonFrame[payloads.ListedJoints])
 _PACKED_FRAME = TypeAdapter(payloads.SkeletonFrame[payloads.ListedOrPackedJoints])
 _REPORT = TypeAdapter(payloads.CrewReport)
@@ -52,11 +53,17 @@ def _motion(
         filtered = imu.sample(raw.get("t", arrived_t), raw["accel_m_s2"], raw["gyro_deg_s"])
         return [events.Motion(source, (filtered,) if filtered else ())]
     try:
-        one = read(payloads.SAMPLE, payload)
-    except ValidationError as error:
-        if not any(isinstance(each["input"], list) and each["loc"] for each in error.errors()):
-            raise
-        return [events.Motion(source, _samples(read(_BATCH, payload)))]
+        one = read(_SAMPLE_OR_BATCH, payload)
+    except ValidationError:
+        # The cause is plainer from the one shape that was meant.
+        given = read(_OBJECT, payload)
+        is_batch = any(
+            type(given.get(name)) is list for name in payloads.MotionBatch.__annotations__
+        )
+        read(payloads.BATCH if is_batch else payloads.SAMPLE, payload)
+        raise
+    if type(one["roll_deg"]) is list:
+        return [events.Motion(source, _samples(one))]
     heave, heading = one.get("heave_m"), one.get("heading_deg")
     sample = (
         one.get("t", arrived_t),
@@ -72,10 +79,12 @@ def _samples(batch: dict[str, Any]) -> list[events.Sample]:
     count = len(batch["t"])
     columns = []
     for name in payloads.MotionBatch.__annotations__:
-        columns.append(batch.get(name) or [None] * count)
-        if len(columns[-1]) != count:
-            raise InputError(f"{name} has {len(columns[-1])} values, but t has {count}")
-    return list(zip(*np.array(columns, float).tolist(), strict=True))
+        column = batch.get(name) or [nan] * count
+        if len(column) != count:
+            raise InputError(f"{name} has {len(column)} values, but t has {count}")
+        columns.append(column)
+    columns[3:] = ([nan if each is None else each for each in column] for column in columns[3:])
+    return list(zip(*columns, strict=True))
 
 
 def _skeleton(read: Read, source: str, payload: bytes, arrived_t: float) -> list[events.Event]:

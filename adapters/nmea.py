@@ -12,11 +12,12 @@ from adapters.errors import InputError, explain
 from adapters.timestamps import find_time
 from pipelines.events import Event, Motion, MotionQuality, Rejected, Voyage
 
-_TSS1 = r":[\dA-F]{6} ([ +-]\d{4})([A-Za-z])([ +-]\d{4}) ([ +-]\d{4})"
+_ANY_START = re.compile(rb"[$!:]")
+_TSS1 = re.compile(r":[\dA-F]{6} ([ +-]\d{4})([A-Za-z])([ +-]\d{4}) ([ +-]\d{4})")
 # Each gives a sample. An XDR that names pitch alone waits for the one that names roll.
-SAMPLE = re.compile(rf"\$(?:PSXN,23|PASHR|PRDID|PHTRO),|\$..XDR,.*,(?i:ROLL)|{_TSS1}")
+SAMPLE = re.compile(rf"\$(?:PSXN,23|PASHR|PRDID|PHTRO),|\$..XDR,.*,(?i:ROLL)|{_TSS1.pattern}")
 _KNOWN = re.compile(
-    rf"\$(?:PSXN,2[03]|PASHR|PRDID|PHTRO|..(?:XDR|HDT|ROT|MWV|VHW|VTG)),[^$]*$|{_TSS1}\s*$"
+    rf"\$(?:PSXN,2[03]|PASHR|PRDID|PHTRO|..(?:XDR|HDT|ROT|MWV|VHW|VTG)),[^$]*$|{_TSS1.pattern}\s*$"
 )
 # A heading or a pitch from another sentence is used for this long.
 HELD_S = 5.0
@@ -58,7 +59,7 @@ class Nmea:
         self._held: dict[str, tuple[float | None, float]] = {}
 
     def __call__(self, payload: bytes, arrived_t: float) -> list[Event]:
-        if not re.search(rb"[$!:]", payload):
+        if not _ANY_START.search(payload):
             raise InputError("no NMEA sentence in it")
         events: list[Event] = []
         for line in payload.decode("ascii", "replace").splitlines():
@@ -76,7 +77,7 @@ class Nmea:
         return events
 
     def _events(self, sentence: str, t: float) -> list[Event]:
-        if tss1 := re.match(_TSS1, sentence):
+        if tss1 := _TSS1.match(sentence):
             heave, status, roll, pitch = tss1.groups()
             # A lower-case status is a sensor that is still settling.
             quality = MotionQuality(self._source, status.isupper())

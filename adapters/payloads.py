@@ -159,4 +159,5 @@ class BridgeCommand(TypedDict):
 
 
 SAMPLE: TypeAdapter[Any] = TypeAdapter(MotionSample)
+BATCH: TypeAdapter[Any] = TypeAdapter(MotionBatch)
 VOYAGE: TypeAdapter[Any] = TypeAdapter(VoyageFields)

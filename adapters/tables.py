@@ -57,6 +57,8 @@ def _as_a_spreadsheet_shows_it(cell: str, unit: str) -> float:
 
 def fitted(cells: list[str], names: list[str]) -> list[str]:
     """One cell for each column."""
+    if len(cells) == len(names):
+        return cells
     if any(cells[len(names) :]):
         raise InputError("more cells than the header; is the decimal mark a separator too?")
     return cells[: len(names)] + [""] * (len(names) - len(cells))
@@ -102,7 +104,7 @@ def _split(path: Path, lines: Iterator[str], separator: str, above: int) -> Rows
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := list(map(str.strip, row))):
                 has_commas = "," in "".join(cells)
                 yield above + reader.line_num, _ungrouped(cells, separator) if has_commas else cells
     except (csv.Error, AmbiguousError) as error:

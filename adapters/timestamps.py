@@ -50,5 +50,7 @@ def parse_time(text: str) -> float:
 
 def find_time(text: str) -> float | None:
     """Give the time in what a logger has put before a sentence, if there is one."""
+    if text.strip().replace(".", "", 1).isdecimal():
+        return parse_time(text)
     stamp = _STAMP.search(text, endpos=200)
     return parse_time(stamp[0].replace(",", " ").upper()) if stamp else None

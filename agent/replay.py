@@ -67,7 +67,8 @@ class Replay:
             if opening["bundle"] != loaded.name:
                 log.warning("another bundle", recorded=opening["bundle"], replayed=loaded.name)
         readers = [
-            read_recording(each, vessel, f"file-{n}", rate_hz) for n, each in enumerate(files, 1)
+            read_recording(each, vessel, f"file-{n}", rate_hz, batched=True)
+            for n, each in enumerate(files, 1)
         ]
         records = heapq.merge(*readers, key=lambda record: record.t)
         first = next(records)

@@ -143,7 +143,7 @@ class Engine:
         feed.heard_s = now_s
 
     def _tick(self, now_s: float, t: float) -> None:
-        if now_s - self._repeated_s >= REPEAT_S:
+        if repeats := now_s - self._repeated_s >= REPEAT_S:
             self._repeated_s = now_s
             self._shown.clear()
             self._outputs.append(Output("status", self._status(now_s)))
@@ -151,7 +151,9 @@ class Engine:
         self._board.tick(now_s)
         self._damage.tick(now_s)
         self._apply(self._feed_findings(now_s) | self._fault_findings(now_s), now_s)
-        self._judge_ship(now_s)
+        # A sound ship whose sensor works is judged by each block of her motion.
+        if repeats or self._damage.is_open() or not self._damage.sensors.working(now_s):
+            self._judge_ship(now_s)
         self._show_lookout(now_s)
         if summary := self._lookout.summary.close_if_due(t):
             self._outputs.append(Output("summary/watch", summary))
@@ -209,8 +211,10 @@ class Engine:
             for part, (detail, at_s) in self._faults.items()
             if now_s - at_s < FAULT_LASTS_S
         }
-        finding = Finding(Priority.WARNING, " and ".join(faults.values()), {}, frozenset(faults))
-        return {"agent-fault": finding if faults else None}
+        if not faults:
+            return {"agent-fault": None}
+        detail = " and ".join(faults.values())
+        return {"agent-fault": Finding(Priority.WARNING, detail, {}, frozenset(faults))}
 
     def _refusal(self, command: events.Command) -> str | None:
         if command.origin != "bridge":

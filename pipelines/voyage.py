@@ -32,6 +32,8 @@ class VoyageState:
 
     def update(self, fields: Mapping[str, Any], now_s: float) -> None:
         """Take in new fields, if any, and forget the ones that have lapsed."""
+        if not (fields or self._heard):
+            return
         self._heard |= {name: (value, now_s) for name, value in fields.items()}
         current = {
             name: value

@@ -62,6 +62,20 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, name):
     np.testing.assert_allclose(samples_in(tmp_path, name, SAME[name]), expected, atol=1e-5)
 
 
+def test_a_table_read_by_the_second_loses_only_the_rows_that_would_be_refused(tmp_path):
+    rows = [[n / 10, 999 if n == 15 else n, 1, "" if n == 25 else 0.5] for n in range(45)]
+    lines = ["t_s,roll_deg,pitch_deg,heave_m", *(",".join(map(str, row)) for row in rows)]
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+
+    def heard(batched):
+        records = list(read_recording(tmp_path / "a.csv", "a", "a", None, batched))
+        events = [e for t, *message in records for e in Inlet("a", []).events(*message, False, t)]
+        return len(records), [str(s) for each in events for s in getattr(each, "samples", ())]
+
+    assert len(heard(False)[1]) == 44
+    assert heard(True) == (23, heard(False)[1])
+
+
 def test_a_log_without_times_takes_a_rate(tmp_path):
     samples = samples_in(tmp_path, "a.nmea", f"{FIRST}\n{SECOND}\n", rate_hz=10)
     assert samples[:, 0].tolist() == [0, 0.1]

@@ -23,7 +23,9 @@ LINES_NAMED = 10
 log = structlog.get_logger()
 
 
-def read_recording(path: Path, vessel: str, source: str, rate_hz: float | None) -> Iterator[Record]:
+def read_recording(
+    path: Path, vessel: str, source: str, rate_hz: float | None, batched: bool = False
+) -> Iterator[Record]:
     read = READERS.get(
         ".mcap" if path.is_dir() else Path(path.name.lower().removesuffix(".gz")).suffix
     )
@@ -40,7 +42,7 @@ def read_recording(path: Path, vessel: str, source: str, rate_hz: float | None) 
         if skipped <= LINES_NAMED:
             causes.append(f"line {line}: {error}")
 
-    for record in read(path, Reading(vessel, source, rate_hz, skip)):
+    for record in read(path, Reading(vessel, source, rate_hz, skip, batched)):
         used += 1
         yield record
     if not used:

@@ -1,13 +1,13 @@
 """A table of motion. Each column's name gives its unit."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count
+from itertools import count, groupby, islice
 from math import degrees, nan
 from pathlib import Path
 from typing import NamedTuple
 
 from adapters.errors import AmbiguousError, InputError
-from adapters.recordings.record import Reading, Record, motion_record
+from adapters.recordings.record import Reading, Record, motion_records
 from adapters.tables import fitted, number, read_table
 from adapters.timestamps import parse_time
 from pipelines.windowing.resampler import HIGHEST_RATE_HZ
@@ -35,10 +35,6 @@ class Column(NamedTuple):
     factor: float
     required: bool
 
-    def value(self, cells: list[str]) -> float:
-        cell = cells[self.place]
-        return number(cell, self.unit) * self.factor if self.required or cell not in BLANK else nan
-
 
 def _column(path: Path, names: list[str], quantity: str) -> Column | None:
     known = {f"{quantity}_{unit}": factor for unit, factor in UNITS[quantity].items()}
@@ -57,7 +53,8 @@ def _column(path: Path, names: list[str], quantity: str) -> Column | None:
     return found[0] if found else None
 
 
-def _time(cell: str) -> float:
+def _time(cells: list[str], places: list[int]) -> float:
+    cell = f"{cells[places[0]]} {cells[places[1]]}" if len(places) > 1 else cells[places[0]]
     return parse_time(cell) if ":" in cell else number(cell, "s")
 
 
@@ -79,6 +76,7 @@ def read_samples(
     table = read_table(path, is_header, EXPECTED)
     names = ours(table.names)
     columns = [_column(path, names, quantity) for quantity in UNITS]
+    given = [(at, column) for at, column in enumerate(columns, 1) if column]
     clock = [names.index(name) for name in TIME_NAMES if name in names][:1]
     if not (clock or rate_hz):
         raise InputError(f"{path}: no time column; name one t_s or time, or give --rate")
@@ -88,11 +86,15 @@ def read_samples(
     for line, row in table.rows:
         try:
             cells, done = fitted(row, names), next(samples)
-            t = done / rate_hz if rate_hz else _time(" ".join([cells[place] for place in clock]))
+            t = done / rate_hz if rate_hz else _time(cells, clock)
             first_t = first_t if done else t
             if done == PACE_ROWS and 0 <= t - first_t < done / HIGHEST_RATE_HZ:
                 raise AmbiguousError(IN_DAYS)
-            yield [t, *[column.value(cells) if column else nan for column in columns]]
+            sample = [t, nan, nan, nan, nan]
+            for at, (place, unit, factor, required) in given:
+                if required or cells[place] not in BLANK:
+                    sample[at] = number(cells[place], unit) * factor
+            yield sample
         except InputError as error:
             skip(line, error)
     if done < PACE_ROWS and 0 < t - first_t < done / HIGHEST_RATE_HZ:
@@ -100,7 +102,8 @@ def read_samples(
 
 
 def read(path: Path, reading: Reading) -> Iterator[Record]:
-    topic = reading.topic("motion", "json")
-    return (
-        motion_record(topic, each) for each in read_samples(path, reading.skip, reading.rate_hz)
-    )
+    topic, most = reading.topic("motion", "json"), HIGHEST_RATE_HZ if reading.batched else 1
+    rows = read_samples(path, reading.skip, reading.rate_hz)
+    for _, second in groupby(rows, lambda row: row[0] // 1):
+        while samples := list(islice(second, most)):
+            yield from motion_records(topic, samples)

@@ -33,7 +33,7 @@ def _timed(path: Path, reading: Reading) -> Iterator[tuple[float, str]]:
         stamp, sentence = parts
         try:
             t = samples / reading.rate_hz if reading.rate_hz else find_time(stamp)
-            samples += _is_sample(sentence)
+            samples += bool(reading.rate_hz) and _is_sample(sentence)
             stamped |= t is not None
             if t is None and (stamped or (t := sentence_t) is None):
                 raise InputError("the sentence has no time; give the sensor's rate with --rate")
@@ -47,10 +47,11 @@ def read(path: Path, reading: Reading) -> Iterator[Record]:
     topic = reading.topic("motion", "nmea")
 
     def spread(t: float, span_s: float, sentences: list[str]) -> Iterator[Record]:
-        step_s = span_s / max(sum(_is_sample(each) for each in sentences), 1)
-        for sentence in sentences:
+        are_samples = list(map(_is_sample, sentences))
+        step_s = span_s / max(sum(are_samples), 1)
+        for sentence, is_sample in zip(sentences, are_samples, strict=True):
             yield Record(t, topic, f"{t:.4f} {sentence}".encode())
-            t += step_s * _is_sample(sentence)
+            t += step_s * is_sample
 
     group: list[str] = []
     group_t, span_s = 0.0, 1.0

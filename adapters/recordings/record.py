@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from adapters import topics
 from adapters.errors import InputError
-from adapters.payloads import MotionSample
+from adapters.payloads import BATCH, MotionSample
 from pipelines.arrays import Floats
 
 
@@ -28,6 +28,7 @@ class Reading:
     source: str
     rate_hz: float | None
     skip: Callable[[int, InputError], None]
+    batched: bool  # each second of a motion table may be one message
 
     def topic(self, stream: topics.Stream, codec: topics.Format) -> str:
         return topics.topic(
@@ -40,6 +41,16 @@ def motion_record(topic: str, sample: Iterable[float]) -> Record:
     named = zip(MotionSample.__annotations__, sample, strict=True)
     fields = {name: value for name, value in named if not isnan(value)}
     return Record(fields["t"], topic, to_json(fields))
+
+
+def motion_records(topic: str, samples: Sequence[Sequence[float]]) -> Iterable[Record]:
+    """As one batch; but singly if any would be refused, so that the others are not."""
+    if len(samples) > 1:
+        columns = zip(MotionSample.__annotations__, zip(*samples, strict=True), strict=True)
+        batch = {name: each for name, each in columns if not all(map(isnan, each))}
+        if BATCH.validator.isinstance_python(batch):
+            return [Record(samples[-1][0], topic, to_json(batch))]
+    return (motion_record(topic, each) for each in samples)
 
 
 def skeleton_record(

@@ -19,6 +19,7 @@ SILENCE_S = 30.0
 ESCALATE_AFTER_S = 60.0
 # Whoever takes an alert over must be heard from this often, or it comes back.
 HEARTBEAT_S = 90.0
+_TIMED = AWAITING_ACKNOWLEDGEMENT | {State.TRANSFERRED}
 
 
 @dataclass
@@ -77,7 +78,7 @@ class AlertBoard:
             self._record(alert)
 
     def tick(self, now_s: float) -> None:
-        for alert in self._alerts.values():
+        for alert in [each for each in self._alerts.values() if each.state in _TIMED]:
             if alert.state is State.TRANSFERRED and now_s - alert.responded_s >= HEARTBEAT_S:
                 alert.raised_s = now_s
                 self._move(alert, Trigger.TRANSFER_ENDS)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 
@@ -11,7 +12,7 @@ class Priority(StrEnum):
     WARNING = "warning"
     ALARM = "alarm"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return list(Priority).index(self)
 

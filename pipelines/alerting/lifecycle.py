@@ -1,6 +1,6 @@
 """An alert's states, modelled on IMO MSC.302(87). A pair that is not listed changes nothing."""
 
-from enum import Enum, StrEnum, auto
+from enum import StrEnum, auto
 
 
 class State(StrEnum):
@@ -13,7 +13,7 @@ class State(StrEnum):
     RECTIFIED = "rectified"
 
 
-class Trigger(Enum):
+class Trigger(StrEnum):
     CAUTION = auto()
     # A warning or alarm begins, rises or gains a cause. Any acknowledgement or silence is void.
     RAISE = auto()

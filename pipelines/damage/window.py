@@ -79,7 +79,7 @@ class MotionWindow:
             self._dropped["too fast"] += 1
             return False
         self._kept_t, self.heading_deg = t, heading
-        block = self._resampler.push((t, heave, roll, pitch))
+        block = self._resampler.push([t, heave, roll, pitch])
         if block is None:
             return False
         for row in block:

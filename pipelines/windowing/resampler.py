@@ -1,13 +1,12 @@
 """Turns samples at any rate, even or not, into blocks at 2 Hz, without aliasing."""
 
-from collections.abc import Sequence
+from array import array
 from functools import cache
 from math import ceil, log2
 
 import numpy as np
 
 from pipelines.arrays import Floats
-from pipelines.windowing.ring import Ring
 
 RATE_HZ = 2
 BLOCK_S = 4
@@ -36,20 +35,23 @@ class Resampler:
     """Each row is a time and its channels. Times must rise, by at least 1 / HIGHEST_RATE_HZ."""
 
     def __init__(self, channels: int) -> None:
-        self._raw = Ring(ceil((SPAN_S + 1) * HIGHEST_RATE_HZ), 1 + channels)
+        # Flat, since a row goes into it several times quicker than into a numpy array.
+        self._raw, self._width = array("d"), 1 + channels
         self._block_t = 0.0
 
     def restart(self, t: float) -> None:
-        self._raw.clear()
+        del self._raw[:]
         self._block_t = t + REACH_S
 
-    def push(self, row: Sequence[float]) -> Floats | None:
+    def push(self, row: list[float]) -> Floats | None:
         """Give the next block, [sample, channel], once this row completes it."""
-        self._raw.append(row)
+        self._raw.fromlist(row)
         if row[0] < self._block_t + BLOCK_S + REACH_S:
             return None
-        raw = self._raw.rows()
-        raw = raw[max(int(raw[:, 0].searchsorted(self._block_t - REACH_S)) - 1, 0) :]
+        raw = np.array(self._raw).reshape(-1, self._width)
+        first = max(int(raw[:, 0].searchsorted(self._block_t - REACH_S)) - 1, 0)
+        raw = raw[first:]
+        del self._raw[: first * self._width]
         # At four times the sensor's rate, the grid itself folds down under 1 %.
         grid_s, weights = _low_pass(2 ** ceil(log2(4 * len(raw) / SPAN_S)))
         t_s = raw[:, 0] - self._block_t
