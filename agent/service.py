@@ -89,9 +89,12 @@ class Service:
         return self.engine.step(Fault("internal", "has had an internal error"), now_s)
 
     def _publications(self, outputs: Sequence[Output], t: float) -> list[Publication]:
-        publications = []
+        """A long batch of motion can give hundreds of states, which would hold the alerts up."""
+        publications, latest = [], dict(outputs)
         for subtopic, payload in outputs:
             kind = subtopic.partition("/")[0]
+            if kind == "state" and payload is not latest[subtopic]:
+                continue
             payload = self.envelope(t) | payload
             if kind == "alert":
                 payload |= {"epoch": self.epochs[-1], "bundle": self.loaded.name}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pipelines.damage.locator import Locator
 from tests.test_codecs import sentence
 from tests.voyage import Voyage, models, rolling
 
@@ -285,6 +286,28 @@ def test_a_knock_to_the_spare_is_forgotten_by_the_time_it_takes_over(voyage):
         voyage.sail(400, sensors=[("main", 0), ("spare", bias)])
     voyage.sail(200, sensors=[("spare", 0)])
     assert not voyage.ever_raised()
+
+
+def test_a_near_tie_does_not_reword_the_place_but_a_clear_lead_does():
+    locator = Locator(models("reference").models.locator)
+
+    def said(lead):
+        locations = np.zeros(locator.model.layout.locations)
+        locations[[18, 21]] = 0.5 + lead, 0.5 - lead
+        return locator.in_words(locations)
+
+    first = said(0.02)
+    assert said(-0.02) == first
+    assert said(-0.3) != first
+
+
+def test_a_long_batch_gives_every_alert_but_only_the_latest_states(voyage):
+    rows = [rolling(t, *np.clip((t - 300) / 30, 0, 1) * np.array([12, 0.5])) for t in range(900)]
+
+    voyage.send("in/motion/a/json", {name: [row[name] for row in rows] for name in rows[0]})
+
+    assert voyage.active_alerts() == {"hull-damage", "survival-risk"}
+    assert [state["status"] for state in voyage.history("state/damage")] == ["damaged"]
 
 
 def test_motion_unlike_the_training_says_so(voyage):

@@ -22,6 +22,8 @@ REPORTED_SPREAD = 0.07
 CREDIBLE = 0.9
 FEWEST_CANDIDATES = 3
 LIKELY_ROOM = 0.4
+# A place that has been named is favoured by this, so that a near tie does not reword the alert.
+STICKING = 1.04
 # The network also gives how far she has sunk, in these steps.
 SINKAGES_M = np.geomspace(0.01, 4, 16)
 # What is compared with the training, each as the mean size of a channel of the track.
@@ -70,6 +72,7 @@ class Locator:
         self.windows = 0
         self.unlike_training: list[str] = []
         self.floodwater_t: list[int] | None = None  # the 80 % range
+        self._said: tuple[int | None, str] = None, ""
 
     def observe(self, steps: Floats) -> None:
         model = self.model
@@ -118,15 +121,18 @@ class Locator:
         ]
 
     def in_words(self, locations: Floats) -> str:
-        by_zone = locations.reshape(-1, len(SIDES))
-        zone, by_side = likeliest_zone(locations), by_zone.sum(axis=0)
+        by_zone, (zone_said, side_said) = locations.reshape(-1, len(SIDES)), self._said
+        zone = likeliest_zone(locations, zone_said)
+        by_side = by_zone.sum(axis=0) * [STICKING if each == side_said else 1 for each in SIDES]
         # Twice as likely as the rest together, or the crew is not sent to one side.
         side = SIDES[int(by_side.argmax())] if by_side.max() > 2 / 3 else "side unknown"
+        self._said = zone, side
         doubt = " (doubtful: unusual motion)" if self.unlike_training else ""
         return f"near zone {zone + 1} ({self.model.layout.zone_names[zone]}), {side}{doubt}"
 
 
-def likeliest_zone(locations: Floats) -> int:
+def likeliest_zone(locations: Floats, said: int | None = None) -> int:
     """The one most likely to be right or next to right, since the crew will sound all three."""
     zones = locations.reshape(-1, len(SIDES)).sum(axis=1)
-    return int(np.convolve(zones, [1, 1.3, 1])[1:-1].argmax())
+    near = np.convolve(zones, [1, 1.3, 1])[1:-1]
+    return said if said is not None and STICKING * near[said] >= near.max() else int(near.argmax())
